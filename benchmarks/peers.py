@@ -1,0 +1,81 @@
+"""Time per report of the whole ask/report/tell loop, ours and the peer's in one run."""
+
+import optuna
+from n4m.model_selection import optimizer as n4m
+
+from benchmarks import workloads
+from n4m_pure import Asha, Hyperband, Median, Optimizer, Percentile, Racing
+
+STEPS = 27
+
+
+def engine(kind):
+    def run(curves):
+        study = n4m.Optimizer(
+            n4m.SearchSpace().add_float("x", 0, 1),
+            pruner=kind,
+            direction=n4m.Direction.MINIMIZE,
+            max_resource=STEPS if kind is n4m.Pruner.HYPERBAND else 0,
+        )
+        return workloads.ask_report_tell(study, curves)
+
+    return "nirs4all-methods", run
+
+
+def optuna_with(make_pruner):
+    def run(curves):
+        sampler = optuna.samplers.RandomSampler(0)
+        study = optuna.create_study(study_name="bench", sampler=sampler, pruner=make_pruner())
+        return workloads.optuna_ask_report_tell(study, curves)
+
+    return "Optuna", run
+
+
+MEDIAN = "median", Median(), engine(n4m.Pruner.MEDIAN)
+ASHA = "ASHA", Asha(every_step=True), engine(n4m.Pruner.ASHA)
+HYPERBAND = "Hyperband", Hyperband(STEPS), engine(n4m.Pruner.HYPERBAND)
+RACING = "racing", Racing(), engine(n4m.Pruner.RACING)
+OPTUNA_MEDIAN = (
+    "median",
+    Percentile(compare="best", peers_as_of="now"),
+    optuna_with(optuna.pruners.MedianPruner),
+)
+OPTUNA_HYPERBAND = (
+    "Hyperband",
+    Hyperband(STEPS),
+    optuna_with(lambda: optuna.pruners.HyperbandPruner(1, STEPS)),
+)
+
+# Trials, the contest, and the least speed-up that we aim at.
+CONTESTS = [
+    (10_000, MEDIAN, 10),
+    (10_000, ASHA, 2),
+    (10_000, HYPERBAND, 2),
+    (3_000, RACING, 5),
+    (1_000, OPTUNA_MEDIAN, 5),
+    (1_000, OPTUNA_HYPERBAND, 5),
+    *((100, contest, 1 / 3) for contest in (MEDIAN, ASHA, HYPERBAND, RACING)),
+]
+
+
+def contest(trials, rule, run_peer):
+    curves = workloads.learning_curves(trials, STEPS)
+    jobs = [
+        lambda: workloads.ask_report_tell(Optimizer(pruner=rule), curves),
+        lambda: run_peer(curves),
+    ]
+    return workloads.microseconds_per_report(jobs, rounds=3 if trials > 100 else 51)
+
+
+def main():
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    workloads.print_header("Trials", "Rule", "Peer", "Ours, µs", "Peer, µs", "Speed-up", "Target")
+    for trials, (name, rule, (peer, run_peer)), target in CONTESTS:
+        ours, theirs = contest(trials, rule, run_peer)
+        outcome = f"{target:.2g}x, {'met' if theirs / ours >= target else 'missed'}"
+        figures = f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}x"
+        workloads.print_row(f"{trials:,}", name, peer, *figures, outcome)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""Every error that the library raises on purpose. A refused call changes nothing."""
+
+
+class Error(Exception):
+    """The base of all errors."""
+
+
+class SettingError(Error, ValueError):
+    """A setting of a rule, a study or a replay is not allowed."""
+
+
+class RuleError(Error, TypeError):
+    """Something given as a rule is not one, or answered with something other than a verdict."""
+
+
+class EventError(Error, ValueError):
+    """A trial id, step, score or status is not allowed."""
+
+
+class UnknownTrialError(EventError, KeyError):
+    """The trial was never started."""
+
+    def __str__(self) -> str:
+        # KeyError would wrap the message in quotes.
+        return Exception.__str__(self)
+
+
+class DuplicateTrialError(EventError):
+    """The trial was already started."""
+
+
+class FinishedTrialError(EventError):
+    """The trial has ended, and takes no further event."""
+
+
+class ConflictingReportError(EventError):
+    """The trial already reported another score at this step."""
+
+
+class StepOrderError(EventError):
+    """A rule that needs rising steps met a report that came after a higher step."""
+
+
+class DataError(Error, ValueError):
+    """Recorded curves cannot be read or used."""
+
+
+class MissedRungsWarning(UserWarning):
+    """A study's steps miss every rung, so its rule can never prune."""

@@ -1,0 +1,117 @@
+"""Views of the sorted losses at each step. A diverged score enters none of them."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+import attrs
+
+from n4m_pure.history.column import EMPTY_COLUMN, Column
+from n4m_pure.history.events import Event, Finished, Reported, Started
+from n4m_pure.history.history import History
+from n4m_pure.history.statistics import Moments
+from n4m_pure.history.table import EMPTY_TABLE, Table
+
+
+@attrs.frozen(cache_hash=True)
+class LossesByStep:
+    """The losses of all trials, whatever became of them, at each step of each bracket.
+
+    Trials are dealt into `brackets` in start order. Steps outside `only_steps` are passed over.
+    """
+
+    brackets: int = 1
+    only_steps: frozenset[int] | None = None
+
+    def empty(self) -> Table[int, Column]:
+        return EMPTY_TABLE
+
+    def fold(self, columns: Table[int, Column], event: Event) -> Table[int, Column]:
+        if type(event) is not Reported:
+            return columns
+        step, only_steps = event.step, self.only_steps
+        if (only_steps is not None and step not in only_steps) or event.loss == inf:
+            return columns
+        key = step * self.brackets + event.number % self.brackets
+        column = columns.get(key)
+        return columns.set(key, (EMPTY_COLUMN if column is None else column).add(event.loss))
+
+    def peers(self, history: History, report: Reported) -> Column:
+        """The other trials' losses at the step, and in the bracket, of `report`."""
+        key = report.step * self.brackets + report.number % self.brackets
+        column = history.view(self).get(key)
+        if column is None:
+            return EMPTY_COLUMN
+        if history.holds(report) and report.loss != inf:
+            return column.without(report.loss)
+        return column
+
+
+class Finishers(NamedTuple):
+    """The trials that had completed at some moment."""
+
+    completed: int
+    columns: Table[int, Column]
+    moments: Table[int, Moments]
+
+
+# The finishers now, and those that each running trial saw when it started, by trial number.
+_CompletedState: TypeAlias = tuple[Finishers, Table[int, Finishers | None]]
+
+
+class CompletedPeers(NamedTuple):
+    completed: int
+    losses: Column
+    moments: Moments
+
+
+@attrs.frozen(cache_hash=True)
+class CompletedLosses:
+    """The losses of the completed trials at each step, and their moments on request."""
+
+    with_moments: bool = False
+
+    def empty(self) -> _CompletedState:
+        return Finishers(0, EMPTY_TABLE, EMPTY_TABLE), EMPTY_TABLE
+
+    def fold(self, state: _CompletedState, event: Event) -> _CompletedState:
+        if isinstance(event, Reported):
+            return state
+        finishers, seen_at_start = state
+        if isinstance(event, Started):
+            return finishers, seen_at_start.set(event.number, finishers)
+        if event.status == "completed":
+            finishers = self._joined(finishers, event)
+        return finishers, seen_at_start.set(event.number, None)
+
+    def _joined(self, finishers: Finishers, ending: Finished) -> Finishers:
+        completed, columns, moments = finishers
+        for report in ending.reports:
+            step, loss = report.step, report.loss
+            if loss != inf:
+                columns = columns.set(step, (columns.get(step) or EMPTY_COLUMN).add(loss))
+                if self.with_moments:
+                    moments = moments.set(step, (moments.get(step) or _NO_MOMENTS).add(loss))
+        return Finishers(completed + 1, columns, moments)
+
+    def peers(self, history: History, report: Reported, *, at_start: bool) -> CompletedPeers:
+        """The other trials that have completed, or that had when the report's trial started."""
+        finishers, seen_at_start = history.view(self)
+        seen, among_them = seen_at_start.get(report.number), False
+        if seen is None:  # The trial has ended.
+            own = history.trials[report.trial]
+            if at_start:
+                finishers, _ = history.at(own.started.position).view(self)
+            else:
+                among_them = own.status == "completed"
+        elif at_start:
+            finishers = seen
+        losses = finishers.columns.get(report.step) or EMPTY_COLUMN
+        moments = finishers.moments.get(report.step) or _NO_MOMENTS
+        if among_them and report.loss != inf:
+            losses, moments = losses.without(report.loss), moments.add(report.loss, -1)
+        return CompletedPeers(finishers.completed - among_them, losses, moments)
+
+
+_NO_MOMENTS = Moments()

@@ -1,0 +1,162 @@
+"""Recorded scores of past trials."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from reprlib import repr as brief
+from typing import Any, Literal, TypeAlias, get_args
+
+import attrs
+
+from n4m_pure.errors import DataError, EventError, SettingError
+from n4m_pure.history import Direction, TrialId
+from n4m_pure.history.inputs import as_direction, as_score_and_loss, as_step, as_trial_id, loss_of
+from n4m_pure.rules import settings
+
+Final: TypeAlias = Literal["last", "mean", "best"]
+
+
+@attrs.frozen
+class Curve:
+    """One trial's reports, by rising step."""
+
+    trial: TrialId
+    steps: tuple[int, ...]
+    scores: tuple[float, ...]
+    cut_short: bool = False  # Its source stopped it early, so its final score is unknown.
+    durations: tuple[float, ...] | None = None  # The seconds that each report took.
+
+    def __attrs_post_init__(self) -> None:
+        lengths = {len(self.steps), len(self.scores), len(self.durations or self.steps)}
+        if len(lengths) > 1 or not self.steps:
+            raise DataError(f"trial {self.trial!r}: a curve needs one score for each of its steps")
+        if any(earlier >= later for earlier, later in pairwise(self.steps)):
+            raise DataError(f"trial {self.trial!r}: the steps of a curve must rise")
+
+
+def _one_direction(name: str, value: object) -> Direction:
+    direction = as_direction(value)
+    if not isinstance(direction, str):
+        raise SettingError("a replay takes one objective, so direction cannot be a tuple")
+    return direction
+
+
+@attrs.frozen(repr=False)
+class Curves:
+    """A table of curves, in the order in which their trials start by default."""
+
+    curves: tuple[Curve, ...] = attrs.field(validator=settings.storing(lambda _, many: tuple(many)))
+    direction: Direction = attrs.field(validator=settings.storing(_one_direction))
+    final: Final = attrs.field(default="last", validator=settings.one_of(*get_args(Final)))
+    # The loss with which each trial ends: inf where it diverged, or was cut short.
+    final_losses: tuple[float, ...] = attrs.field(init=False, eq=False)
+
+    def __attrs_post_init__(self) -> None:
+        if not self.curves:
+            raise DataError("there are no reports to replay")
+        [(trial, times)] = Counter(curve.trial for curve in self.curves).most_common(1)
+        if times > 1:
+            raise DataError(f"trial {trial!r} has {times} curves")
+        losses = (
+            math.inf if curve.cut_short else loss_of(self.final_score(curve), self.direction)
+            for curve in self.curves
+        )
+        object.__setattr__(self, "final_losses", tuple(losses))
+
+    @classmethod
+    def of(cls, scores: Any, *, direction: str, final: str = "last") -> Curves:
+        """From rows of scores, or from `{trial: row}`. A row is a sequence or `{step: score}`.
+
+        A score of None is no report; NaN is a diverged one.
+
+        >>> Curves.of({"a": [0.9, 0.4], "b": {0: 0.8, 5: 0.7}}, direction="minimize")
+        <Curves: 2 trials, 4 reports, minimize, final score: last>
+        """
+        curves = (_curve_of(trial, row) for trial, row in _items(scores, "the table"))
+        return cls(tuple(filter(None, curves)), direction, final)  # type: ignore[arg-type]
+
+    @property
+    def steps(self) -> list[int]:
+        """The distinct steps, rising."""
+        return sorted(set().union(*(curve.steps for curve in self.curves)))
+
+    @property
+    def steps_total(self) -> int:
+        return sum(len(curve.steps) for curve in self.curves)
+
+    def final_score(self, curve: Curve) -> float:
+        scores = curve.scores
+        if self.final == "last":
+            return scores[-1]
+        if self.final == "best":
+            return min(scores, key=lambda score: loss_of(score, self.direction))
+        if not all(map(math.isfinite, scores)):
+            return math.nan
+        try:
+            return math.fsum(scores) / len(scores)
+        except OverflowError:
+            return sum(score / len(scores) for score in scores)
+
+    def renumbered(self) -> Curves:
+        """The same curves on steps 0, 1, 2, ..."""
+        steps = self.steps
+        if steps[-1] == len(steps) - 1:
+            return self
+        ranks = {step: rank for rank, step in enumerate(steps)}
+        curves = (
+            attrs.evolve(curve, steps=tuple(map(ranks.__getitem__, curve.steps)))
+            for curve in self.curves
+        )
+        return attrs.evolve(self, curves=tuple(curves))
+
+    def __len__(self) -> int:
+        return len(self.curves)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Curves: {len(self)} trials, {self.steps_total} reports, {self.direction}, "
+            f"final score: {self.final}>"
+        )
+
+
+def as_curves(value: object) -> Curves:
+    if not isinstance(value, Curves):
+        raise DataError(
+            f"expected Curves, not {brief(value)}; make them with read_curves(..., direction=...)"
+        )
+    return value
+
+
+def natural_key(trial: TrialId) -> tuple[list[tuple[int, str]], str]:
+    """Sorts run2 before run10."""
+    pieces = re.split("([0-9]+)", str(trial))
+    return [
+        (len(piece.lstrip("0")), piece.lstrip("0")) if place % 2 else (0, piece)
+        for place, piece in enumerate(pieces)
+    ], repr(trial)
+
+
+def _items(collection: Any, what: str) -> Iterable[tuple[Any, Any]]:
+    if isinstance(collection, Mapping):
+        return collection.items()
+    plain = collection.tolist() if hasattr(collection, "tolist") else collection
+    if isinstance(plain, str | bytes) or not isinstance(plain, Iterable):
+        raise DataError(f"{what} must be a sequence or a mapping, not {brief(collection)}")
+    return enumerate(plain)
+
+
+def _curve_of(trial: Any, row: Any) -> Curve | None:
+    try:
+        trial = as_trial_id(trial)
+        reports = sorted(
+            (as_step(step, trial), as_score_and_loss(score, "minimize", trial, step)[0])
+            for step, score in _items(row, f"the scores of trial {trial!r}")
+            if score is not None
+        )
+    except EventError as error:
+        raise DataError(str(error)) from None
+    return Curve(trial, *zip(*reports, strict=True)) if reports else None  # type: ignore[arg-type]

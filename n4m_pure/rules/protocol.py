@@ -1,0 +1,96 @@
+"""What a rule is, and the one way in which every caller asks it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from reprlib import repr as brief
+from typing import Any, ClassVar, Protocol
+
+from n4m_pure.errors import RuleError, StepOrderError
+from n4m_pure.history import History, Reported, Score, TrialId
+from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling, signed
+
+
+class Rule(Protocol):
+    """Any frozen value with this method. It needs no base class and no registration."""
+
+    def decide(self, history: History, trial: TrialId, step: int, score: Score, /) -> Verdict: ...
+
+
+class ShippedRule(ABC):
+    """The guards that this library's rules share. They work on a report that is already checked."""
+
+    __slots__ = ()
+
+    needs_one_objective: ClassVar[bool] = True
+    needs_rising_steps: ClassVar[bool] = False
+
+    def decide(self, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
+        return self._guarded(history, history.preview(trial, step, score))
+
+    def _guarded(self, history: History, report: Reported) -> Verdict:
+        if type(report.loss) is tuple and self.needs_one_objective:
+            reason = (
+                "the study has {objectives} objectives, and this rule judges one; "
+                "choose it with OnObjective"
+            )
+            return ruling(self, report, UNJUDGED, reason, {"objectives": len(report.loss)})
+        if report.step < report.highest_earlier_step and self.needs_rising_steps:
+            raise StepOrderError(
+                f"trial {report.trial!r} reported step {report.step} after step "
+                f"{report.highest_earlier_step}, and {type(self).__name__} needs rising steps; "
+                "if the steps are cross-validation folds, race them instead"
+            )
+        return self._judge(history, report)
+
+    @abstractmethod
+    def _judge(self, history: History, report: Reported) -> Verdict: ...
+
+
+_SHIPPED_DECIDE = ShippedRule.decide
+
+
+def as_rule(value: Any, name: str = "rule") -> Rule:
+    """Refuses what is not a rule. `name` is the argument that held it."""
+    if isinstance(value, type):
+        raise RuleError(f"{name} must be a rule, not its class: write {value.__name__}(...)")
+    if not callable(getattr(value, "decide", None)):
+        hint = "; parse_rule reads a rule from text" if isinstance(value, str) else ""
+        raise RuleError(
+            f"{name} must have a method decide(history, trial, step, score), "
+            f"and {brief(value)} has none{hint}"
+        )
+    rule: Rule = value
+    return rule
+
+
+def judge(rule: Any, history: History, report: Reported) -> Verdict:
+    """The verdict on a report that came from `history.preview`."""
+    verdict: Verdict
+    if getattr(type(rule), "decide", None) is _SHIPPED_DECIDE:
+        verdict = rule._guarded(history, report)
+        return verdict
+    verdict = as_rule(rule).decide(history, report.trial, report.step, report.score)
+    if not isinstance(verdict, Verdict):
+        raise RuleError(
+            f"{type(rule).__name__}.decide returned {brief(verdict)}; "
+            "it must return Verdict(prune=..., reason=...)"
+        )
+    return signed(verdict, rule)
+
+
+def decide(config: Rule, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
+    """Should `trial` stop, now that it scores `score` at `step`?
+
+    This is advice: it records nothing and ends nothing. The verdict is the same just before and
+    just after the report is recorded.
+    """
+    return judge(config, history, history.preview(trial, step, score))
+
+
+def decide_and_report(
+    config: Rule, history: History, trial: TrialId, step: int, score: Score
+) -> tuple[Verdict, History]:
+    """The results of `decide` and of `history.report`, with the report checked only once."""
+    report = history.preview(trial, step, score)
+    return judge(config, history, report), history._record(report)

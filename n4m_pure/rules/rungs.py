@@ -1,0 +1,42 @@
+"""Tells when a study's steps can never meet the rungs of its rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import attrs
+
+from n4m_pure.rules.asha import Asha
+from n4m_pure.rules.hyperband import Hyperband
+
+
+def halving_rules(rule: object) -> Iterator[Asha | Hyperband]:
+    """The rules with rungs in `rule`, however deeply it holds them."""
+    if isinstance(rule, Asha | Hyperband):
+        yield rule
+    elif isinstance(rule, tuple):
+        for part in rule:
+            yield from halving_rules(part)
+    elif attrs.has(kind := type(rule)) and hasattr(rule, "decide"):
+        yield from halving_rules(tuple(getattr(rule, field.name) for field in attrs.fields(kind)))
+
+
+def can_judge(rule: Asha | Hyperband, step: int) -> bool:
+    if isinstance(rule, Asha):
+        return step + 1 >= rule.min_resource
+    if rule.catch_up:
+        return rule.min_resource <= step + 1 <= rule.max_resource
+    return step in rule.schedule()[0]
+
+
+def missed_rungs_advice(rule: Asha | Hyperband, first_step: int) -> str:
+    if first_step + 1 < rule.min_resource and isinstance(rule, Asha):
+        remedy = "lower min_resource"
+    elif isinstance(rule, Hyperband) and first_step >= rule.max_resource:
+        remedy = "raise max_resource, or number the reports 0, 1, 2, ..."
+    else:
+        remedy = "set catch_up=True, lower min_resource, or number the reports 0, 1, 2, ..."
+    return (
+        f"no report has landed on a rung of {rule!r}, so it has pruned nothing "
+        f"(a step's resource is step + 1); {remedy}"
+    )
