@@ -1,6 +1,5 @@
 """Time per report of the whole ask/report/tell loop, ours and the peer's in one run."""
 
-import optuna
 from n4m.model_selection import optimizer as n4m
 
 from benchmarks import workloads
@@ -22,10 +21,17 @@ def engine(kind):
     return "nirs4all-methods", run
 
 
-def optuna_with(make_pruner):
+def optuna_with(pruner, *settings):
     def run(curves):
-        sampler = optuna.samplers.RandomSampler(0)
-        study = optuna.create_study(study_name="bench", sampler=sampler, pruner=make_pruner())
+        # Imported late: its many objects would slow the collector in the contests before it.
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        study = optuna.create_study(
+            study_name="bench",
+            sampler=optuna.samplers.RandomSampler(0),
+            pruner=getattr(optuna.pruners, pruner)(*settings),
+        )
         return workloads.optuna_ask_report_tell(study, curves)
 
     return "Optuna", run
@@ -38,12 +44,12 @@ RACING = "racing", Racing(), engine(n4m.Pruner.RACING)
 OPTUNA_MEDIAN = (
     "median",
     Percentile(compare="best", peers_as_of="now"),
-    optuna_with(optuna.pruners.MedianPruner),
+    optuna_with("MedianPruner"),
 )
 OPTUNA_HYPERBAND = (
     "Hyperband",
     Hyperband(STEPS),
-    optuna_with(lambda: optuna.pruners.HyperbandPruner(1, STEPS)),
+    optuna_with("HyperbandPruner", 1, STEPS),
 )
 
 # Trials, the contest, and the least speed-up that we aim at.
@@ -52,9 +58,9 @@ CONTESTS = [
     (10_000, ASHA, 2),
     (10_000, HYPERBAND, 2),
     (3_000, RACING, 5),
+    *((100, contest, 1 / 3) for contest in (MEDIAN, ASHA, HYPERBAND, RACING)),
     (1_000, OPTUNA_MEDIAN, 5),
     (1_000, OPTUNA_HYPERBAND, 5),
-    *((100, contest, 1 / 3) for contest in (MEDIAN, ASHA, HYPERBAND, RACING)),
 ]
 
 
@@ -64,11 +70,10 @@ def contest(trials, rule, run_peer):
         lambda: workloads.ask_report_tell(Optimizer(pruner=rule), curves),
         lambda: run_peer(curves),
     ]
-    return workloads.microseconds_per_report(jobs, rounds=3 if trials > 100 else 51)
+    return workloads.microseconds_per_report(jobs, rounds=5 if trials > 100 else 51)
 
 
 def main():
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     workloads.print_header("Trials", "Rule", "Peer", "Ours, µs", "Peer, µs", "Speed-up", "Target")
     for trials, (name, rule, (peer, run_peer)), target in CONTESTS:
         ours, theirs = contest(trials, rule, run_peer)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from math import inf
 from typing import Any, NamedTuple
 
-from n4m_pure.errors import FinishedTrialError, SettingError
 from n4m_pure.history import History, Score
 from n4m_pure.rules import Median, Rule, Verdict
-from n4m_pure.rules.protocol import as_rule, judge
+from n4m_pure.rules.protocol import as_rule, judge_of
 from n4m_pure.rung_watch import RungWatch
 
 
@@ -38,12 +36,15 @@ class Optimizer:
     """A study that many threads may share. A refused call changes nothing."""
 
     def __init__(
-        self, *, pruner: Rule = Median(), direction: str | Sequence[str] = "minimize"  # noqa: B008
+        self,
+        *,
+        pruner: Rule = Median(),
+        direction: str | Sequence[str] = "minimize",  # noqa: B008
     ) -> None:
         self._rule = as_rule(pruner, "pruner")
+        self._judge = judge_of(self._rule)
         self._history = History(direction)
         self._lock = threading.Lock()
-        self._latest_verdicts: list[Verdict | None] = []
         self._rungs = RungWatch(self._rule)
 
     @property
@@ -52,25 +53,23 @@ class Optimizer:
 
     def ask(self) -> Asked:
         with self._lock:
-            trial = len(self._latest_verdicts)
+            trial = self._history._started
             self._history = self._history.start(trial)
-            self._latest_verdicts.append(None)
-        return Asked(trial, {})
+        return tuple.__new__(Asked, (trial, {}))
 
     def tell_intermediate(self, trial_id: int, step: int, score: Score) -> Verdict:
         with self._lock:
             history = self._history
             report = history.preview(trial_id, step, score)
-            if history.holds(report):
-                return self._latest_verdicts[report.number]
-            verdict = judge(self._rule, history, report)
+            if report.position < history._size:
+                return self._judge(history.at(report.position), report)
+            verdict = self._judge(history, report)
             if self._rungs.unproven:
                 self._rungs.reported(report.step)
             history = history._record(report)
-            if verdict.prune:
+            if verdict._prune:
                 history = history.finish(trial_id, "pruned")
             self._history = history
-            self._latest_verdicts[report.number] = verdict
             return verdict
 
     def tell(self, trial_id: int, score: Score) -> None:

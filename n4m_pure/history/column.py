@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import attrs
 
 LEAF_CAPACITY = 512
-BRANCH_CAPACITY = 32
+BRANCH_CAPACITY = 48
 
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
@@ -49,7 +49,7 @@ class Column(ABC):
 
     def _deepened(self) -> Column:
         left, border, right = self._halves()
-        return _Branch(self._size, (left, right), (border,), (0, left._size))
+        return _branch((left, right), (border,))
 
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
@@ -84,61 +84,68 @@ class _Leaf(Column):
 class _Branch(Column):
     _children: Sequence[Column]
     _borders: tuple[float, ...]  # Child i holds nothing above border i; child i + 1 nothing below.
-    _offsets: Sequence[int]  # How many entries come before each child.
+    _sizes: Sequence[int]
 
     def add(self, loss: float) -> Column:
         if len(self._children) == BRANCH_CAPACITY:
             return self._deepened().add(loss)
-        at = bisect_right(self._borders, loss)
-        child = self._children[at]
-        if child._is_full():
-            return self._with_halved(at)._grown(loss)
-        return self._with_child(at, child.add(loss), 1)
+        branch, at = self, bisect_right(self._borders, loss)
+        if self._children[at]._is_full():
+            branch = self._with_halved(at)
+            at = bisect_right(branch._borders, loss)
+        return branch._with_child(at, branch._children[at].add(loss), 1)
 
     def count_below(self, loss: float) -> int:
         at = bisect_left(self._borders, loss)
-        return self._offsets[at] + self._children[at].count_below(loss)
+        return sum(self._sizes[:at]) + self._children[at].count_below(loss)
 
     def __getitem__(self, rank: int) -> float:
-        at = bisect_right(self._offsets, rank) - 1
-        return self._children[at][rank - self._offsets[at]]
+        at, rank = self._locate(rank)
+        return self._children[at][rank]
 
     def _drop(self, rank: int) -> Column:
-        at = bisect_right(self._offsets, rank) - 1
-        return self._with_child(at, self._children[at]._drop(rank - self._offsets[at]), -1)
+        at, rank = self._locate(rank)
+        return self._with_child(at, self._children[at]._drop(rank), -1)
 
-    def _grown(self, loss: float) -> Column:
-        at = bisect_right(self._borders, loss)
-        return self._with_child(at, self._children[at].add(loss), 1)
+    def _locate(self, rank: int) -> tuple[int, int]:
+        """The child that holds `rank`, and the rank within it."""
+        sizes = self._sizes
+        # Children are of similar size, so this guess is near.
+        at = min(rank * len(sizes) // self._size, len(sizes) - 1)
+        rank -= sum(sizes[:at])
+        while rank < 0:
+            at -= 1
+            rank += sizes[at]
+        while rank >= sizes[at]:
+            rank -= sizes[at]
+            at += 1
+        return at, rank
 
     def _with_child(self, at: int, child: Column, growth: int) -> Column:
-        children, offsets = list(self._children), list(self._offsets)
-        children[at] = child
-        for later in range(at + 1, len(offsets)):
-            offsets[later] += growth
-        return _Branch(self._size + growth, children, self._borders, offsets)
+        children, sizes = [*self._children], [*self._sizes]
+        children[at], sizes[at] = child, child._size
+        return _Branch(self._size + growth, children, self._borders, sizes)
 
     def _with_halved(self, at: int) -> _Branch:
-        children, borders, offsets = self._children, self._borders, self._offsets
+        children, borders = self._children, self._borders
         left, border, right = children[at]._halves()
-        return _Branch(
-            self._size,
+        return _branch(
             (*children[:at], left, right, *children[at + 1 :]),
             (*borders[:at], border, *borders[at:]),
-            (*offsets[: at + 1], offsets[at] + left._size, *offsets[at + 1 :]),
         )
 
     def _is_full(self) -> bool:
         return len(self._children) == BRANCH_CAPACITY
 
     def _halves(self) -> tuple[Column, float, Column]:
-        children, borders, offsets = self._children, self._borders, self._offsets
-        half = len(children) // 2
-        size = offsets[half]
-        left = _Branch(size, children[:half], borders[: half - 1], offsets[:half])
-        shifted = [offset - size for offset in offsets[half:]]
-        right = _Branch(self._size - size, children[half:], borders[half:], shifted)
-        return left, borders[half - 1], right
+        children, borders, half = self._children, self._borders, len(self._children) // 2
+        left = _branch(children[:half], borders[: half - 1])
+        return left, borders[half - 1], _branch(children[half:], borders[half:])
+
+
+def _branch(children: Sequence[Column], borders: tuple[float, ...]) -> _Branch:
+    sizes = [child._size for child in children]
+    return _Branch(sum(sizes), children, borders, sizes)
 
 
 EMPTY_COLUMN: Column = _Leaf(0, array("d"))

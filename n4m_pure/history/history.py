@@ -9,6 +9,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from math import inf, isfinite
 from reprlib import repr as brief
 from typing import Any
@@ -24,13 +25,21 @@ from n4m_pure.errors import (
 )
 from n4m_pure.history import inputs
 from n4m_pure.history.checkpoints import Checkpoints, State, View
-from n4m_pure.history.events import Direction, Event, Finished, Reported, Score, Started, TrialId
-from n4m_pure.history.log import EMPTY_LOG, Log
+from n4m_pure.history.events import (
+    Direction,
+    Event,
+    Events,
+    Finished,
+    Reported,
+    Score,
+    Started,
+    TrialId,
+    new_event,
+)
+from n4m_pure.history.log import EMPTY_LOG, Log, Record, appended, prefix
 from n4m_pure.history.table import EMPTY_TABLE, Table
-from n4m_pure.history.trial import Trial, Trials, advanced, unknown_trial
+from n4m_pure.history.trial import Trial, Trials, TrialState, unknown_trial
 
-# These skip constructors written in Python, which would take a fifth of the time of a report.
-_new_event = tuple.__new__
 _new_object = object.__new__
 
 
@@ -44,13 +53,26 @@ class History:
     {}
     """
 
-    __slots__ = ("__weakref__", "_checkpoints", "_direction", "_log", "_size", "_started", "_trials")
+    __slots__ = (
+        "__weakref__",
+        "_active",
+        "_active_id",
+        "_checkpoints",
+        "_direction",
+        "_log",
+        "_size",
+        "_started",
+        "_trials",
+    )
 
     def __init__(self, direction: str | Sequence[str] = "minimize") -> None:
         self._direction = inputs.as_direction(direction)
-        self._log: Log[Event] = EMPTY_LOG
+        self._log: Log = EMPTY_LOG
         self._size = 0
-        self._trials: Table[TrialId, Trial] = EMPTY_TABLE
+        self._trials: Table[TrialId, TrialState] = EMPTY_TABLE
+        # The trial of the latest event. It enters `_trials` when another takes over.
+        self._active_id: TrialId | None = None
+        self._active: Any = None
         self._started = 0
         self._checkpoints = Checkpoints()
 
@@ -64,19 +86,25 @@ class History:
         return self._direction
 
     @property
-    def events(self) -> Log[Event]:
-        return self._log
+    def events(self) -> Events[Event]:
+        return Events(self._log)
 
     @property
     def trials(self) -> Trials:
-        return Trials(self._trials, self._started)
+        table = self._trials
+        if self._active_id is not None:
+            table = table.set(self._active_id, self._active)
+        return Trials(table, self._started)
 
     def start(self, trial: TrialId) -> History:
         if type(trial) is not int:
             trial = inputs.as_trial_id(trial)
-        if self._trials.get(trial) is not None:
+        if trial == self._active_id or self._trials.get(trial) is not None:
             raise DuplicateTrialError(f"trial {trial!r} has already started: give each its own id")
-        return self._after(_new_event(Started, (trial, self._started, self._size)), None)
+        record = trial, self._started, self._size
+        after = self._after(record, trial, (record, EMPTY_LOG, None, None))
+        after._started += 1
+        return after
 
     def report(self, trial: TrialId, step: int, score: Score) -> History:
         return self._record(self.preview(trial, step, score))
@@ -85,14 +113,15 @@ class History:
         self, trial: TrialId, status: str, score: Score | None = None, *, error: str | None = None
     ) -> History:
         """Ends `trial` as "completed", "pruned", "failed" or "cancelled"."""
-        own = self._trial(trial)
-        trial, number, _ = own._started
+        started, reports, late, ending = self._trial(trial)
+        trial, number, _ = started
         status, loss = inputs.as_ending(status, trial), None
         if score is not None:
             score, loss = inputs.as_score_and_loss(score, self._direction, trial, None)
         if error is not None and not isinstance(error, str):
             raise EventError(f"trial {trial!r}: the error must be a string, not {brief(error)}")
-        if (ended := own._finished) is not None:
+        if ending is not None:
+            ended = Finished(*ending)
             if (ended.status, ended.score, ended.error) == (status, score, error):
                 return self
             raise FinishedTrialError(
@@ -100,13 +129,13 @@ class History:
                 + ("" if ended.score is None else f" with the score {ended.score}")
                 + ", and cannot end in another way"
             )
-        fields = (trial, number, self._size, status, score, loss, error, own._reports)
-        return self._after(_new_event(Finished, fields), own)
+        ending = trial, number, self._size, status, score, loss, error, reports
+        return self._after(ending, trial, (started, reports, late, ending))
 
     def preview(self, trial: TrialId, step: int, score: Score) -> Reported:
         """The report as it was recorded, or as it would be. Refuses what `report` refuses."""
-        own = self._trial(trial)
-        trial, number, _ = own._started
+        own = self._active if trial is self._active_id is not None else self._trial(trial)
+        (trial, number, _), (_, _, latest_reports), _, ending = own
         if type(step) is not int or step < 0:
             step = inputs.as_step(step, trial)
         direction = self._direction
@@ -116,21 +145,22 @@ class History:
             score, loss = inputs.as_score_and_loss(score, direction, trial, step)
             best = loss if type(direction) is str else inf
         earlier, highest = 0, -1
-        if tail := own._reports._tail:
-            _, _, _, last_step, _, _, earlier, highest, best_before = tail[-1]
+        if latest_reports:
+            _, _, _, last_step, _, _, earlier, highest, best_before = latest_reports[-1]
             earlier += 1
             if last_step > highest:
                 highest = last_step
             if best_before < best:
                 best = best_before
-            if step <= highest and (recorded := own.report_at(step)):
+            if step <= highest and (recorded := Trial(own).report_at(step)):
                 return _same_or_conflict(recorded, score)
-        if own._finished is not None:
+        if ending is not None:
             raise FinishedTrialError(
-                f"trial {trial!r} has ended as {own.status}, and cannot report step {step}"
+                f"trial {trial!r} has ended as {Trial(own).status}, and cannot report step {step}"
             )
         fields = (trial, number, self._size, step, score, loss, earlier, highest, best)
-        return _new_event(Reported, fields)
+        report: Reported = new_event(Reported, fields)
+        return report
 
     def holds(self, report: Reported) -> bool:
         """Whether a report that came from this history's `preview` is already recorded."""
@@ -142,7 +172,8 @@ class History:
 
     def view(self, view: View[State]) -> State:
         """The state of `view` after all events. Only the events that are new to it are folded."""
-        return self._checkpoints.state(view, self._log, self._size)
+        state: State = self._checkpoints.state(view, self._log, self._size)
+        return state
 
     def at(self, events: int) -> History:
         """The history after its first `events` events."""
@@ -154,62 +185,74 @@ class History:
         if size == self._size:
             return self
         past = History(self._direction)
-        past._log, past._size, past._checkpoints = self._log.prefix(size), size, self._checkpoints
-        past._trials, past._started = past.view(_TrialTable())
+        past._log, past._size, past._checkpoints = prefix(self._log, size), size, self._checkpoints
+        replica = past.view(_Replica(self._direction))
+        past._trials, past._started = replica.trials._table, replica._started
         return past
 
-    def _trial(self, trial: TrialId) -> Trial:
+    def _trial(self, trial: TrialId) -> TrialState:
         if type(trial) is not int and type(trial) is not str:
             trial = inputs.as_trial_id(trial)
-        own = self._trials.get(trial)
+        own = self._active if trial == self._active_id else self._trials.get(trial)
         if own is None:
             raise unknown_trial(trial)
         return own
 
     def _record(self, report: Reported) -> History:
-        """`report` must come from this history's own `preview`: checkpoints rely on that."""
-        if report.position < self._size:
+        """`report` must come from this history's own `preview`."""
+        trial, _, position, step, _, _, _, highest_earlier_step, _ = record = report[:]
+        if position < self._size:
             return self
-        return self._after(report, self._trials.get(report.trial))
+        started, reports, late, _ = self._active if trial == self._active_id else self._trial(trial)
+        if step < highest_earlier_step:
+            late = (late or EMPTY_TABLE).set(step, record)
+        return self._after(record, trial, (started, appended(reports, record), late, None))
 
-    def _after(self, event: Event, own: Trial | None) -> History:
+    def _after(self, record: Record, trial: TrialId, state: TrialState) -> History:
         after = _new_object(History)
         after._direction = self._direction
-        after._log = self._log.append(event)
-        after._size = self._size + 1
-        after._trials = self._trials.set(event[0], advanced(own, event))
-        after._started = self._started + 1 if own is None else self._started
         after._checkpoints = self._checkpoints
+        after._log = appended(self._log, record)
+        after._size = self._size + 1
+        after._started = self._started
+        after._active_id = trial
+        after._active = state
+        if trial == self._active_id or self._active_id is None:
+            after._trials = self._trials
+        else:
+            after._trials = self._trials.set(self._active_id, self._active)
         return after
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, History):
             return NotImplemented
-        return self is other or (self._direction == other._direction and self._log == other._log)
+        return self is other or (
+            self._direction == other._direction and self.events == other.events
+        )
 
     def __hash__(self) -> int:
-        return hash((self._direction, self._log[-1:]))
+        return hash((self._direction, self.events[-1:]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self._direction, list(map(_arguments_of, self._log)))
+        return _replayed, (self._direction, list(map(_arguments_of, self.events)))
 
     def __repr__(self) -> str:
         return f"<History {self._direction!r}: {self._started} trials, {self._size} events>"
 
 
 @attrs.frozen
-class _TrialTable:
-    """The view from which `at` takes the trials of an earlier moment, and their count."""
+class _Replica:
+    """The view from which `at` takes the trials of an earlier moment."""
 
-    def empty(self) -> tuple[Table[TrialId, Trial], int]:
-        return EMPTY_TABLE, 0
+    direction: Direction | tuple[Direction, ...]
 
-    def fold(
-        self, state: tuple[Table[TrialId, Trial], int], event: Event
-    ) -> tuple[Table[TrialId, Trial], int]:
-        trials, started = state
-        own = trials.get(event.trial)
-        return trials.set(event.trial, advanced(own, event)), started + (own is None)
+    def empty(self) -> History:
+        return History(self.direction)
+
+    def fold(self, history: History, event: Event) -> History:
+        if isinstance(event, Reported):
+            return history._record(event)
+        return _applied(history, _arguments_of(event))
 
 
 def _same_or_conflict(recorded: Reported, score: Score) -> Reported:
@@ -233,14 +276,14 @@ def _arguments_of(event: Event) -> tuple[Any, ...]:
     raise EventError(f"{brief(event)} is not an event of a history")
 
 
+def _applied(history: History, arguments: tuple[Any, ...]) -> History:
+    match arguments:
+        case trial, step, score:
+            return history.report(trial, step, score)
+        case trial, status, score, error:
+            return history.finish(trial, status, score, error=error)
+    return history.start(*arguments)
+
+
 def _replayed(direction: str | Sequence[str], calls: Iterable[tuple[Any, ...]]) -> History:
-    history = History(direction)
-    for arguments in calls:
-        match arguments:
-            case trial, step, score:
-                history = history.report(trial, step, score)
-            case (trial,):
-                history = history.start(trial)
-            case trial, status, score, error:
-                history = history.finish(trial, status, score, error=error)
-    return history
+    return reduce(_applied, calls, History(direction))

@@ -12,6 +12,7 @@ from n4m_pure.history.events import Direction, Ending, Score, TrialId
 
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
+_ENDINGS_BY_NAME = {str(ending): ending for ending in ENDINGS}
 
 
 def _unboxed(value: Any) -> Any:
@@ -60,9 +61,12 @@ def as_step(value: object, trial: TrialId) -> int:
 
 
 def as_ending(value: object, trial: TrialId) -> Ending:
-    if not isinstance(value, str) or value not in ENDINGS:
-        raise EventError(f"trial {trial!r}: the status must be one of {ENDINGS}, not {brief(value)}")
-    return ENDINGS[ENDINGS.index(value)]
+    ending = _ENDINGS_BY_NAME.get(value) if isinstance(value, str) else None
+    if ending is None:
+        raise EventError(
+            f"trial {trial!r}: the status must be one of {ENDINGS}, not {brief(value)}"
+        )
+    return ending
 
 
 def as_direction(value: object) -> Direction | tuple[Direction, ...]:

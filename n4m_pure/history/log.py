@@ -1,96 +1,85 @@
-"""A persistent sequence that grows at its end."""
+"""A persistent sequence of records that grows at its end.
+
+A log is the pair of its sealed pages and its newest records. Records and logs are plain tuples,
+because the garbage collector stops tracking those. With classes, it took a fifth of a large study.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
-from operator import eq
-from typing import Any, TypeVar, overload
+from typing import Any, TypeAlias
 
-import attrs
 from pyrsistent import pvector
 from pyrsistent.typing import PVector
 
-Item = TypeVar("Item")
-
-# The garbage collector walks the whole of every new pvector, so none may be long:
-# items are sealed into chunks, and chunks into pages.
+# The collector also walks the whole of every new pvector, so none may be long:
+# records are sealed into chunks, and chunks into pages.
 CHUNK = 32
 PAGE = 64
 
+Record: TypeAlias = tuple[Any, ...]
+Chunk: TypeAlias = tuple[Record, ...]
+# How many records are sealed; their pages; and the tail, which is empty only in the empty log.
+Log: TypeAlias = tuple[int, "PVector[PVector[Chunk]] | None", Chunk]
 
-@attrs.define(eq=False, repr=False, weakref_slot=False)
-class Log(Sequence[Item]):
-    """Immutable. Appending shares all earlier items, and takes constant time."""
+EMPTY_LOG: Log = (0, None, ())
 
-    _pages: PVector[PVector[tuple[Item, ...]]]
-    _sealed: int  # How many items the pages hold.
-    _tail: tuple[Item, ...]  # Empty only in the empty log.
 
-    def append(self, item: Item) -> Log[Item]:
-        tail = self._tail
-        if len(tail) < CHUNK:
-            return Log(self._pages, self._sealed, tail + (item,))  # noqa: RUF005  Twice as fast.
-        pages = self._pages
-        if self._sealed % (CHUNK * PAGE):
-            pages = pages.set(len(pages) - 1, pages[-1].append(tail))
-        else:
-            pages = pages.append(pvector([tail]))
-        return Log(pages, self._sealed + CHUNK, (item,))
+def length(log: Log) -> int:
+    return log[0] + len(log[2])
 
-    def prefix(self, length: int) -> Log[Item]:
-        """The first `length` items."""
-        if length == 0:
-            return EMPTY_LOG
-        chunks, in_tail = divmod(length - 1, CHUNK)
-        whole_pages, in_last_page = divmod(chunks, PAGE)
-        pages = self._pages[:whole_pages]
+
+def appended(log: Log, record: Record) -> Log:
+    sealed, pages, tail = log
+    if len(tail) < CHUNK:
+        return sealed, pages, tail + (record,)  # noqa: RUF005  Twice as fast as unpacking.
+    if pages is None:
+        pages = pvector()
+    if sealed % (CHUNK * PAGE):
+        pages = pages.set(len(pages) - 1, pages[-1].append(tail))
+    else:
+        pages = pages.append(pvector([tail]))
+    return sealed + CHUNK, pages, (record,)
+
+
+def prefix(log: Log, size: int) -> Log:
+    """The first `size` records."""
+    if size == 0:
+        return EMPTY_LOG
+    chunks, in_tail = divmod(size - 1, CHUNK)
+    whole_pages, in_last_page = divmod(chunks, PAGE)
+    pages = kept = log[1]
+    if pages is not None:
+        kept = pages[:whole_pages]
         if in_last_page:
-            pages = pages.append(self._pages[whole_pages][:in_last_page])
-        return Log(pages, chunks * CHUNK, self._chunk(chunks)[: in_tail + 1])
-
-    def between(self, start: int, stop: int) -> Iterable[Item]:
-        """The items from `start` up to `stop`, which must both lie within the log."""
-        if start >= self._sealed:
-            return self._tail[start - self._sealed : stop - self._sealed]
-        return chain.from_iterable(
-            self._chunk(chunk)[max(start - chunk * CHUNK, 0) : stop - chunk * CHUNK]
-            for chunk in range(start // CHUNK, (stop + CHUNK - 1) // CHUNK)
-        )
-
-    def _chunk(self, number: int) -> tuple[Item, ...]:
-        if number * CHUNK == self._sealed:
-            return self._tail
-        return self._pages[number // PAGE][number % PAGE]
-
-    def __len__(self) -> int:
-        return self._sealed + len(self._tail)
-
-    @overload
-    def __getitem__(self, index: int) -> Item: ...
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Item, ...]: ...
-    def __getitem__(self, index: int | slice) -> Item | tuple[Item, ...]:
-        found = range(len(self))[index]
-        if isinstance(found, int):
-            return self._chunk(found // CHUNK)[found % CHUNK]
-        if found.step == 1 and found:
-            return tuple(self.between(found.start, found.stop))
-        return tuple(self[position] for position in found)
-
-    def __iter__(self) -> Iterator[Item]:
-        return iter(self.between(0, len(self)))
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Log | tuple | list):
-            return NotImplemented
-        return len(self) == len(other) and all(map(eq, self, other))
-
-    def __hash__(self) -> int:
-        return hash(tuple(self))
-
-    def __repr__(self) -> str:
-        return repr(tuple(self))
+            kept = kept.append(pages[whole_pages][:in_last_page])
+    return chunks * CHUNK, kept, _chunk(log, chunks)[: in_tail + 1]
 
 
-EMPTY_LOG: Log[Any] = Log(pvector(), 0, ())
+def record_at(log: Log, position: int) -> Record:
+    return _chunk(log, position // CHUNK)[position % CHUNK]
+
+
+def between(log: Log, start: int, stop: int) -> Chunk:
+    """The records from `start` up to `stop`, which must both lie within the log."""
+    sealed, _, tail = log
+    if start >= sealed:
+        return tail[start - sealed : stop - sealed]
+    first, skipped = divmod(start, CHUNK)
+    records: list[Record] = []
+    for number in range(first, (stop + CHUNK - 1) // CHUNK):
+        records += _chunk(log, number)
+    return tuple(records[skipped : skipped + stop - start])
+
+
+def records(log: Log) -> Iterator[Record]:
+    _, pages, tail = log
+    return chain(chain.from_iterable(chain.from_iterable(pages or ())), tail)
+
+
+def _chunk(log: Log, number: int) -> Chunk:
+    sealed, pages, tail = log
+    if pages is None or number * CHUNK == sealed:
+        return tail
+    return pages[number // PAGE][number % PAGE]

@@ -9,7 +9,7 @@ import attrs
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-RECENT = 32
+RECENT = 16
 GROWTH = 4
 
 

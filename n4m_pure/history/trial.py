@@ -5,38 +5,65 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from operator import attrgetter
+from typing import TypeAlias
 
 import attrs
 
 from n4m_pure.errors import UnknownTrialError
-from n4m_pure.history.events import Event, Finished, Reported, Score, Started, Status, TrialId
+from n4m_pure.history.events import (
+    HIGHEST_EARLIER_STEP,
+    STEP,
+    Events,
+    Finished,
+    Reported,
+    Score,
+    Started,
+    Status,
+    TrialId,
+    event_of,
+)
 from n4m_pure.history.inputs import plain_int
-from n4m_pure.history.log import EMPTY_LOG, Log
-from n4m_pure.history.table import EMPTY_TABLE, Table
+from n4m_pure.history.log import Log, Record, length, record_at
+from n4m_pure.history.table import Table
+
+# The record of its start; the log of its reports; those of them that came after a higher step (the
+# others are found by bisection); and the record of its ending. Plain tuples, as `log` explains.
+TrialState: TypeAlias = tuple[Record, Log, Table[int, Record] | None, Record | None]
 
 
-@attrs.define(repr=False, weakref_slot=False, unsafe_hash=True)
+@attrs.frozen(eq=False, repr=False)
 class Trial:
-    """One trial at one moment. Immutable."""
+    """One trial at one moment."""
 
-    _started: Started
-    _reports: Log[Reported]
-    # Reports that came after a higher step. The others are found by bisection.
-    _late: Table[int, Reported] = attrs.field(eq=False)
-    _finished: Finished | None
+    _state: TrialState
+
+    @property
+    def started(self) -> Started:
+        started: Started = event_of(self._state[0])
+        return started
+
+    @property
+    def reports(self) -> Events[Reported]:
+        """Its reports, in order of arrival."""
+        return Events(self._state[1])
+
+    @property
+    def finished(self) -> Finished | None:
+        ending = self._state[3]
+        return None if ending is None else event_of(ending)
 
     @property
     def id(self) -> TrialId:
-        return self._started.trial
+        return self.started.trial
 
     @property
     def number(self) -> int:
         """Its place in the start order, from 0."""
-        return self._started.number
+        return self.started.number
 
     @property
     def status(self) -> Status:
-        return "running" if self._finished is None else self._finished.status
+        return ending.status if (ending := self.finished) else "running"
 
     @property
     def scores(self) -> Mapping[int, Score]:
@@ -46,34 +73,37 @@ class Trial:
     @property
     def score(self) -> Score | None:
         """The final score, if it ended with one."""
-        return None if self._finished is None else self._finished.score
+        return ending.score if (ending := self.finished) else None
 
     @property
     def error(self) -> str | None:
-        return None if self._finished is None else self._finished.error
-
-    @property
-    def started(self) -> Started:
-        return self._started
-
-    @property
-    def reports(self) -> Log[Reported]:
-        """Its reports, in order of arrival."""
-        return self._reports
-
-    @property
-    def finished(self) -> Finished | None:
-        return self._finished
+        return ending.error if (ending := self.finished) else None
 
     def report_at(self, step: int) -> Reported | None:
-        reports = self._reports
-        reached = bisect_left(reports, step, key=attrgetter("highest_earlier_step"))
-        if reached and (report := reports[reached - 1]).step == step:
-            return report
-        return self._late.get(step)
+        _, reports, late, _ = self._state
+        size = length(reports)
+        # Most trials report every step, in order.
+        record = record_at(reports, step) if 0 <= step < size else None
+        if size and (record is None or record[STEP] != step):
+            reached = bisect_left(
+                range(size), step, 1, key=lambda at: record_at(reports, at)[HIGHEST_EARLIER_STEP]
+            )
+            record = record_at(reports, reached - 1)
+            if record[STEP] != step:
+                record = None if late is None else late.get(step)
+        return None if record is None else event_of(record)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Trial):
+            return NotImplemented
+        ours = self.started, self.reports, self.finished
+        return ours == (other.started, other.reports, other.finished)
+
+    def __hash__(self) -> int:
+        return hash(self.started)
 
     def __repr__(self) -> str:
-        return f"<Trial {self.id!r}: {self.status}, {len(self._reports)} reports>"
+        return f"<Trial {self.id!r}: {self.status}, {len(self.reports)} reports>"
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -107,14 +137,14 @@ class _Scores(Mapping[int, Score]):
 class Trials(Mapping[TrialId, Trial]):
     """The trials of a history by id, in start order."""
 
-    _table: Table[TrialId, Trial]
+    _table: Table[TrialId, TrialState]
     _count: int
 
     def __getitem__(self, trial: TrialId) -> Trial:
         found = self._table.get(trial)
         if found is None:
             raise unknown_trial(trial)
-        return found
+        return Trial(found)
 
     def __iter__(self) -> Iterator[TrialId]:
         return iter(self._table.to_dict())
@@ -123,28 +153,14 @@ class Trials(Mapping[TrialId, Trial]):
         return self._count
 
     def items(self) -> ItemsView[TrialId, Trial]:
-        return self._table.to_dict().items()
+        return {trial: Trial(state) for trial, state in self._table.to_dict().items()}.items()
 
     def values(self) -> ValuesView[Trial]:
-        return self._table.to_dict().values()
+        return dict(self.items()).values()
 
     def __repr__(self) -> str:
-        return repr(self._table.to_dict())
+        return repr(dict(self.items()))
 
 
 def unknown_trial(trial: TrialId) -> UnknownTrialError:
     return UnknownTrialError(f"trial {trial!r} is unknown: it was never started")
-
-
-def advanced(trial: Trial | None, event: Event) -> Trial:
-    """`trial` after an event that the history has accepted; None stands for not yet started."""
-    if trial is None:
-        assert isinstance(event, Started)
-        return Trial(event, EMPTY_LOG, EMPTY_TABLE, None)
-    if type(event) is Reported:
-        late = trial._late
-        if event.step < event.highest_earlier_step:
-            late = late.set(event.step, event)
-        return Trial(trial._started, trial._reports.append(event), late, None)
-    assert isinstance(event, Finished)
-    return Trial(trial._started, trial._reports, trial._late, event)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple, TypeAlias
 
 import attrs
 
 from n4m_pure.history.column import EMPTY_COLUMN, Column
-from n4m_pure.history.events import Event, Finished, Reported, Started
+from n4m_pure.history.events import NUMBER, REPORT_FIELDS, STEP, Event, Finished, Reported, Started
 from n4m_pure.history.history import History
+from n4m_pure.history.log import Chunk, Record
 from n4m_pure.history.statistics import Moments
 from n4m_pure.history.table import EMPTY_TABLE, Table
 
@@ -18,22 +20,28 @@ from n4m_pure.history.table import EMPTY_TABLE, Table
 class LossesByStep:
     """The losses of all trials, whatever became of them, at each step of each bracket.
 
-    Trials are dealt into `brackets` in start order. Steps outside `only_steps` are passed over.
+    Trials are dealt into `brackets` in start order. A `schedule` gives the steps at which each
+    bracket will be asked about; the other steps need not be kept.
     """
 
     brackets: int = 1
-    only_steps: frozenset[int] | None = None
+    schedule: tuple[tuple[int, ...], ...] | None = None
 
     def empty(self) -> Table[int, Column]:
         return EMPTY_TABLE
 
+    def _select(self, records: Chunk) -> Iterator[Record]:
+        schedule, brackets = self.schedule, self.brackets
+        for record in records:
+            if len(record) == REPORT_FIELDS and (
+                schedule is None or record[STEP] in schedule[record[NUMBER] % brackets]
+            ):
+                yield record
+
     def fold(self, columns: Table[int, Column], event: Event) -> Table[int, Column]:
-        if type(event) is not Reported:
+        if type(event) is not Reported or event.loss == inf:
             return columns
-        step, only_steps = event.step, self.only_steps
-        if (only_steps is not None and step not in only_steps) or event.loss == inf:
-            return columns
-        key = step * self.brackets + event.number % self.brackets
+        key = event.step * self.brackets + event.number % self.brackets
         column = columns.get(key)
         return columns.set(key, (EMPTY_COLUMN if column is None else column).add(event.loss))
 

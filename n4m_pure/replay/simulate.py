@@ -20,6 +20,7 @@ Fate: TypeAlias = Literal["completed", "pruned", "censored"]
 
 
 class Outcome(NamedTuple):
+    trial: TrialId
     fate: Fate
     reports: int
     verdict: Verdict  # On its last report.
@@ -92,6 +93,12 @@ class Simulation:
         """Whether every trial with the best final score was pruned."""
         return bool(self.regret)
 
+    @property
+    def lost_winner(self) -> Outcome | None:
+        """Where the winner was lost, if it was."""
+        losses = self.curves.final_losses
+        return self.outcomes[losses.index(min(losses))] if self.winner_lost else None
+
     def __repr__(self) -> str:
         return (
             f"<Simulation of {self.rule!r}: {self.steps_used} of {self.steps_total} steps, "
@@ -156,7 +163,7 @@ def simulate(
             history, verdict, fate = play(rule, history, curves, curve, index)
             index += 1
             if fate:
-                idle, outcomes[row] = idle + 1, Outcome(fate, index, verdict)
+                idle, outcomes[row] = idle + 1, Outcome(curve.trial, fate, index, verdict)
                 continue
         duration = curve.durations[index] if curve.durations else 1.0
         heappush(due, (now + duration, next(tie_breaker), row, index))

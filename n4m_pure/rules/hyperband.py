@@ -43,8 +43,8 @@ class Hyperband(ShippedRule):
             raise settings.refusal("Hyperband: max_resource", wanted, self.max_resource)
         rungs = halving.rung_resources(self.min_resource, self.reduction_factor, self.max_resource)
         steps = tuple(resource - 1 for resource in rungs)
-        losses = LossesByStep(len(steps), None if self.catch_up else frozenset(steps))
         object.__setattr__(self, "_rung_steps", steps)
+        losses = LossesByStep(len(steps), None if self.catch_up else self.schedule())
         object.__setattr__(self, "_losses", losses)
 
     def schedule(self) -> tuple[tuple[int, ...], ...]:

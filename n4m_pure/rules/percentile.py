@@ -73,7 +73,9 @@ class Percentile(ShippedRule):
             return self._starting_up(history, report, peers.completed, view)
         count, needed = len(peers.losses), max(self.min_trials, 2 if self.dispersion else 1)
         if count < needed:
-            reason = "{peers} of the completed trials reported at step {step}, and it takes {needed}"
+            reason = (
+                "{peers} of the completed trials reported at step {step}, and it takes {needed}"
+            )
             return ruling(self, report, UNJUDGED, reason, {"peers": count, "needed": needed})
 
         maximize = history.direction == "maximize"

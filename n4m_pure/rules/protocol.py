@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from reprlib import repr as brief
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 from n4m_pure.errors import RuleError, StepOrderError
 from n4m_pure.history import History, Reported, Score, TrialId
 from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling, signed
+
+Judge: TypeAlias = Callable[[History, Reported], Verdict]
 
 
 class Rule(Protocol):
@@ -64,13 +68,16 @@ def as_rule(value: Any, name: str = "rule") -> Rule:
     return rule
 
 
-def judge(rule: Any, history: History, report: Reported) -> Verdict:
-    """The verdict on a report that came from `history.preview`."""
-    verdict: Verdict
+def judge_of(rule: Any) -> Judge:
+    """How to get the verdict of `rule` on a report that came from `history.preview`."""
     if getattr(type(rule), "decide", None) is _SHIPPED_DECIDE:
-        verdict = rule._guarded(history, report)
-        return verdict
-    verdict = as_rule(rule).decide(history, report.trial, report.step, report.score)
+        judge: Judge = rule._guarded
+        return judge
+    return partial(_consult, as_rule(rule))
+
+
+def _consult(rule: Rule, history: History, report: Reported) -> Verdict:
+    verdict = rule.decide(history, report.trial, report.step, report.score)
     if not isinstance(verdict, Verdict):
         raise RuleError(
             f"{type(rule).__name__}.decide returned {brief(verdict)}; "
@@ -85,7 +92,7 @@ def decide(config: Rule, history: History, trial: TrialId, step: int, score: Sco
     This is advice: it records nothing and ends nothing. The verdict is the same just before and
     just after the report is recorded.
     """
-    return judge(config, history, history.preview(trial, step, score))
+    return judge_of(config)(history, history.preview(trial, step, score))
 
 
 def decide_and_report(
@@ -93,4 +100,4 @@ def decide_and_report(
 ) -> tuple[Verdict, History]:
     """The results of `decide` and of `history.report`, with the report checked only once."""
     report = history.preview(trial, step, score)
-    return judge(config, history, report), history._record(report)
+    return judge_of(config)(history, report), history._record(report)

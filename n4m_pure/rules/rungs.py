@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
 from n4m_pure.rules.asha import Asha
+from n4m_pure.rules.expression import expression
 from n4m_pure.rules.hyperband import Hyperband
 
 
@@ -29,6 +30,15 @@ def can_judge(rule: Asha | Hyperband, step: int) -> bool:
     return step in rule.schedule()[0]
 
 
+def missed_rungs(rule: object, steps: Sequence[int]) -> list[str]:
+    """Advice on each rule in `rule` that can judge none of a study's steps."""
+    return [
+        missed_rungs_advice(halving, min(steps))
+        for halving in halving_rules(rule)
+        if not any(can_judge(halving, step) for step in steps)
+    ]
+
+
 def missed_rungs_advice(rule: Asha | Hyperband, first_step: int) -> str:
     if first_step + 1 < rule.min_resource and isinstance(rule, Asha):
         remedy = "lower min_resource"
@@ -37,6 +47,6 @@ def missed_rungs_advice(rule: Asha | Hyperband, first_step: int) -> str:
     else:
         remedy = "set catch_up=True, lower min_resource, or number the reports 0, 1, 2, ..."
     return (
-        f"no report has landed on a rung of {rule!r}, so it has pruned nothing "
+        f"no report has landed on a rung of {expression(rule)}, so it has pruned nothing "
         f"(a step's resource is step + 1); {remedy}"
     )

@@ -1,0 +1,54 @@
+"""Prints tables for people and strict JSON for programs."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from n4m_pure.rules import Verdict
+
+
+def printable(value: object) -> str:
+    """One line, in which no name from a file can act as a terminal command."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(value))
+
+
+def say(*lines: object) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def say_table(rows: Sequence[Sequence[object]], *, left: int = 1) -> None:
+    """The first `left` columns are aligned left, and the others right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = (
+            cell.ljust(width) if place < left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        say("  ".join(padded).rstrip())
+
+
+def figure(value: float | None) -> str:
+    return "unknown" if value is None else f"{value:.4g}"
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, Verdict):
+        fields = {"prune": value.prune, "judged": value.judged, "sentence": str(value)}
+        return _strict(fields | {"evidence": value.evidence})
+    if isinstance(value, Mapping):
+        return {str(key): _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def say_json(result: Mapping[str, Any]) -> None:
+    """JSON has no NaN and no infinity: they become null."""
+    print(json.dumps(_strict(result), allow_nan=False, indent=2))

@@ -1,0 +1,39 @@
+"""Reads what users' tools wrote into curves."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from n4m_pure.readers.delimited import read_delimited
+from n4m_pure.readers.long_table import read_long_table
+from n4m_pure.readers.reading import Choices, Reading
+from n4m_pure.readers.text import open_text
+from n4m_pure.replay import Curves
+
+__all__ = ["Reading", "inspect", "read_curves"]
+
+
+def inspect(source: Any, **names: str | None) -> Reading:
+    """What can be understood of `source`. It takes the names that `read_curves` takes."""
+    choices = Choices(**names)
+    return read_long_table(read_delimited(open_text(Path(source)), str(source), choices), choices)
+
+
+def read_curves(
+    source: Any,
+    *,
+    direction: str | None = None,
+    trial: str | None = None,
+    step: str | None = None,
+    metric: str | None = None,
+    study: str | None = None,
+    final: str | None = None,
+    raw_steps: bool = False,
+) -> Curves:
+    """The curves in `source`. `trial`, `step`, `metric` and `study` choose among several.
+
+    The direction is never guessed. Steps are renumbered 0, 1, 2, ... unless `raw_steps` is set.
+    """
+    reading = inspect(source, trial=trial, step=step, metric=metric, study=study)
+    return reading.to_curves(direction, final, raw_steps)
