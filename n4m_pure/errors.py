@@ -45,5 +45,21 @@ class DataError(Error, ValueError):
     """Recorded curves cannot be read or used."""
 
 
+class JournalError(Error):
+    """A journal cannot be opened, read or written."""
+
+
+class JournalLockedError(JournalError):
+    """Another writer has the journal open."""
+
+
+class SpaceExhaustedError(Error):
+    """The sampler has no parameters left to try."""
+
+
+class MissingExtraError(Error, ImportError):
+    """An optional package is not installed."""
+
+
 class MissedRungsWarning(UserWarning):
     """A study's steps miss every rung, so its rule can never prune."""

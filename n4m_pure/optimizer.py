@@ -1,80 +1,270 @@
-"""The stateful shell: a lock and the current history. Every decision is the kernel's."""
+"""The stateful shell: a lock, the current history and an optional journal.
+
+Under the lock, each call decides, then writes, then publishes. Every decision is the kernel's.
+"""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
 
-from n4m_pure.history import History, Score
-from n4m_pure.rules import Median, Rule, Verdict
-from n4m_pure.rules.protocol import as_rule, judge_of
+from n4m_pure import runner
+from n4m_pure.errors import EventError, FinishedTrialError, JournalError, SettingError
+from n4m_pure.history import History, Reported, Score
+from n4m_pure.history.leaders import BestFinal
+from n4m_pure.history.objective import only_objective
+from n4m_pure.journal import entries
+from n4m_pure.journal.entries import NO_PARAMS, Entry, Study
+from n4m_pure.journal.reader import Cursor, JournalPath
+from n4m_pure.journal.review import INHERITED
+from n4m_pure.journal.writer import Writer, opened
+from n4m_pure.rules import Rule, Verdict, settings
+from n4m_pure.rules.protocol import judge_of
 from n4m_pure.rung_watch import RungWatch
+from n4m_pure.search import Params, Sampler
+from n4m_pure.search.space import admitted
+from n4m_pure.study_setup import Given, Setup
 
 
 class Asked(NamedTuple):
     """A trial to run."""
 
     id: int
-    params: dict[str, Any]
+    params: Params
 
 
 class Best(NamedTuple):
     trial: Asked
-    score: float
+    score: Score
 
     @property
     def id(self) -> int:
         return self.trial.id
 
     @property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> Params:
         return self.trial.params
 
 
 class Optimizer:
-    """A study that many threads may share. A refused call changes nothing."""
+    """A study that many threads may share. A refused call changes nothing.
+
+    A new study defaults to `Median()`, `RandomSampler()`, "minimize" and the seed 0. An existing
+    `journal` is resumed, and supplies the settings that are left out. With `fsync=False`, a call
+    still survives the death of the process, but may not survive that of the machine.
+
+    >>> from n4m_pure import Median
+    >>> study = Optimizer(pruner=Median(min_peers=1))
+    >>> for score in (0.4, 0.9):
+    ...     print(study.tell_intermediate(study.ask().id, 0, score))
+    Keep (Median): no peer reported at step 0.
+    Prune (Median): the score 0.9 at step 0 is worse than the median 0.4 of 1 peer.
+    """
+
+    _writer: Writer | None
 
     def __init__(
         self,
+        space: Mapping[str, Any] | None = None,
+        pruner: Rule | None = None,
+        sampler: Sampler | None = None,
+        direction: str | Sequence[str] | None = None,
+        seed: int | None = None,
+        journal: JournalPath | None = None,
         *,
-        pruner: Rule = Median(),
-        direction: str | Sequence[str] = "minimize",  # noqa: B008
+        fsync: bool = True,
     ) -> None:
-        self._rule = as_rule(pruner, "pruner")
-        self._judge = judge_of(self._rule)
-        self._history = History(direction)
+        given = Given.checked(space, pruner, sampler, direction, seed)
+        setup = given.with_defaults()
+        self._begin(setup, Study(History(setup.direction)))
+        if journal is not None:
+            with opened(journal, setup.header(), fsync=fsync) as (writer, reader):
+                if reader.header is not None:
+                    self._begin(given.resuming(reader.header, journal), reader.study)
+            self._writer, self._cursor = writer, reader.cursor
+
+    def _begin(self, setup: Setup, study: Study) -> None:
+        self._setup, self._study = setup, study
         self._lock = threading.Lock()
-        self._rungs = RungWatch(self._rule)
+        self._writer = None
+        self._cursor = Cursor(0, 0)
+        self._judge = judge_of(setup.rule)
+        self._rungs = RungWatch(setup.rule, study.history)
+        self._orphans = [
+            trial.number for trial in study.history.trials.values() if not trial.finished
+        ]
 
     @property
     def history(self) -> History:
-        return self._history
+        """The study so far, as an immutable value."""
+        return self._study.history
+
+    @property
+    def pruner(self) -> Rule:
+        return self._setup.rule
+
+    def params(self, trial_id: int) -> Params:
+        return self._study.params_of(self.history.trials[trial_id].number)
+
+    def best(self, objective: int | None = None) -> Best | None:
+        """The completed trial with the best finite score. Among several objectives, name one."""
+        history = self.history
+        if objective is None and isinstance(history.direction, tuple):
+            raise SettingError("the study has several objectives: call best(objective=0), say")
+        index = 0 if objective is None else settings.as_integer("objective", objective, least=0)
+        ending = only_objective(history, index).view(BestFinal())
+        if ending is None:
+            return None
+        trial = Asked(ending.number, self._study.params_of(ending.number))
+        return Best(trial, history.trials[ending.trial].score)
+
+    def enqueue(self, params: Mapping[str, Any]) -> None:
+        """A later `ask` hands out `params`, first in, first out. The sampler fills in the rest."""
+        plain = admitted(self._setup.space, params, "enqueue")
+        with self._lock:
+            self._publish(self.history, entries.enqueue_entry, plain)
+            self._study.queue.append(plain)
 
     def ask(self) -> Asked:
+        """Starts the next trial. Ids run 0, 1, 2, ..."""
         with self._lock:
-            trial = self._history._started
-            self._history = self._history.start(trial)
-        return tuple.__new__(Asked, (trial, {}))
+            study, assignment = self._study, NO_PARAMS
+            number, dequeued = study.history._started, study.dequeued < len(study.queue)
+            if dequeued or self._setup.space:
+                fixed = study.queue[study.dequeued] if dequeued else {}
+                assignment = study.assignments[number] = self._setup.assign(study, fixed)
+            history = study.history.start(number)
+            drawn = len(assignment.fixed) < len(assignment.params)
+            self._publish(history, entries.start_entry, number, assignment, dequeued)
+            study.dequeued += dequeued
+            study.drawn += drawn
+        return tuple.__new__(Asked, (number, assignment.params.copy()))
 
     def tell_intermediate(self, trial_id: int, step: int, score: Score) -> Verdict:
+        """Records a report and judges it. A verdict that prunes ends the trial."""
         with self._lock:
-            history = self._history
+            study = self._study
+            history = study.history
             report = history.preview(trial_id, step, score)
             if report.position < history._size:
-                return self._judge(history.at(report.position), report)
+                return self._repeated(report)
             verdict = self._judge(history, report)
             if self._rungs.unproven:
                 self._rungs.reported(report.step)
             history = history._record(report)
             if verdict._prune:
                 history = history.finish(trial_id, "pruned")
-            self._history = history
+            if self._writer is None:
+                study.history = history
+            else:
+                with_reason = self._writer.needs_reasons
+                self._publish(
+                    history, entries.report_entry, report, verdict, verdict.prune, with_reason
+                )
             return verdict
 
+    def _repeated(self, report: Reported) -> Verdict:
+        """Rules are pure, so the first answer is found again, and need not be kept."""
+        history, position = self.history, report.position
+        if position >= self._study.inherited:
+            return self._judge(history.at(position), report)
+        trial = history.trials[report.trial]
+        pruned = trial.status == "pruned" and trial.reports[-1].position == position
+        return Verdict(pruned, INHERITED, judged=pruned)
+
     def tell(self, trial_id: int, score: Score) -> None:
+        """Completes a trial with its final score."""
+        if score is None:
+            raise EventError(f"trial {trial_id!r}: the final score must be a number, not None")
         self.tell_result(trial_id, "completed", score)
 
-    def tell_result(self, trial_id, status, score=None, error=None) -> None:
+    def tell_result(
+        self, trial_id: int, status: str, score: Score | None = None, error: str | None = None
+    ) -> None:
+        """Ends a trial as "completed", "pruned", "failed" or "cancelled"."""
         with self._lock:
-            self._history = self._history.finish(trial_id, status, score, error=error)
+            before = self._study.history
+            try:
+                history = before.finish(trial_id, status, score, error=error)
+            except FinishedTrialError:
+                if status == before.trials[trial_id].status == "pruned":
+                    return
+                raise
+            if history is not before:
+                if self._rungs.unproven and status == "completed":
+                    self._rungs.completed()
+                self._publish(history, entries.finish_entry, history)
+
+    def requeue(self, trial_id: int) -> None:
+        """Cancels a running trial, and enqueues its parameters. An ended trial is left alone."""
+        with self._lock:
+            if self.history.trials[trial_id].finished:
+                return
+            params, history = self.params(trial_id), self.history.finish(trial_id, "cancelled")
+            self._publish(history, partial(entries.finish_entry, requeue=True), history)
+            self._study.queue.append(params)
+
+    def _publish(self, history: History, entry: Callable[..., Entry], *parts: Any) -> None:
+        """Ctrl-C cannot land between the writer's return and these plain assignments."""
+        if self._writer is not None:
+            self._cursor = self._writer.append(self._cursor, entry(*parts))
+        self._study.history = history
+
+    def optimize(
+        self,
+        objective: runner.Objective,
+        n_trials: int,
+        workers: int = 1,
+        timeout: float | None = None,
+        *,
+        catch: runner.Catch = (),
+    ) -> None:
+        """Runs `n_trials` more trials on `workers` threads; none starts after `timeout` seconds.
+
+        `objective(params)` yields a score for each step, and may return the final one; or it is a
+        plain function that returns a score. A pruned generator is closed. An exception fails its
+        trial, and is raised unless it is of a type in `catch`. Trials that were running when the
+        study was opened, or that are interrupted, are cancelled and enqueued again.
+        """
+        run = runner.Run(self, objective, n_trials, workers, timeout, catch)
+        while self._orphans:
+            self.requeue(self._orphans[0])
+            del self._orphans[0]
+        run.run()
+
+    def fork(
+        self,
+        at: int | None = None,
+        pruner: Rule | None = None,
+        journal: JournalPath | None = None,
+        *,
+        fsync: bool = True,
+    ) -> Optimizer:
+        """A new study that shares this one's first `at` events, and goes on under `pruner`."""
+        with self._lock:
+            history = self.history if at is None else self.history.at(at)
+            study = self._study.forked(history)
+        fork = Optimizer.__new__(Optimizer)
+        setup = self._setup.forked(pruner)
+        fork._begin(setup, study)
+        if journal is not None:
+            past = entries.inherited_entries(study)
+            with opened(journal, setup.header(), past, fsync=fsync) as (writer, reader):
+                if reader.header is not None:
+                    raise JournalError(f"{journal} already holds a study; a fork needs a new path")
+            fork._writer, fork._cursor = writer, reader.cursor
+        return fork
+
+    def close(self) -> None:
+        """Releases the journal. The study can still be read."""
+        with self._lock:
+            if self._writer is not None:
+                self._writer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

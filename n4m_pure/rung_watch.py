@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 
 from n4m_pure.errors import MissedRungsWarning
+from n4m_pure.history import History, Reported
 from n4m_pure.rules import Hyperband, Rule
 from n4m_pure.rules.rungs import can_judge, halving_rules, missed_rungs_advice
 
@@ -12,8 +13,14 @@ from n4m_pure.rules.rungs import can_judge, halving_rules, missed_rungs_advice
 class RungWatch:
     """Callers may stop calling once `unproven` is empty."""
 
-    def __init__(self, rule: Rule) -> None:
-        self.unproven = list(halving_rules(rule))
+    def __init__(self, rule: Rule, past: History) -> None:
+        self.unproven = [
+            halving
+            for halving in halving_rules(rule)
+            if not any(
+                type(event) is Reported and can_judge(halving, event.step) for event in past.events
+            )
+        ]
         self._first_step: int | None = None
 
     def reported(self, step: int) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from n4m_pure.rules import Verdict
@@ -32,6 +33,20 @@ def say_table(rows: Sequence[Sequence[object]], *, left: int = 1) -> None:
             for place, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         say("  ".join(padded).rstrip())
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done. The bar shows on a terminal only."""
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with tqdm(desc=label, total=1.0, bar_format=layout, disable=None, leave=False) as bar:
+
+        def show(share: float) -> None:
+            bar.update(share - bar.n)
+
+        yield show
 
 
 def figure(value: float | None) -> str:

@@ -14,7 +14,7 @@ from n4m_pure.rules.rungs import missed_rungs
 
 def add_arguments(parser: ArgumentParser) -> None:
     source.add_replay_arguments(parser)
-    parser.add_argument("--rule", default="Median()", help="a rule (default: 'Median()')")
+    source.add_rule_argument(parser)
     parser.add_argument("--seed", type=int, help="shuffle the start order (default: file order)")
 
 

@@ -30,6 +30,10 @@ def add_replay_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def add_rule_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--rule", default="Median()", help="a rule (default: 'Median()')")
+
+
 def read(options: Namespace) -> Reading:
     return inspect(
         options.path,

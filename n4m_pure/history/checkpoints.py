@@ -49,7 +49,7 @@ class _Trail:
         # Our own views may pass over records before they are made into events.
         self.select: Callable[[Chunk], Iterable[Record]] = getattr(view, "_select", iter)
         self.origin: Checkpoint = (0, None, view.empty())
-        self.latest = self.origin
+        self.latest: Checkpoint = self.origin
         self.other_branches: tuple[Checkpoint, ...] = ()
         # One for each power of four, so that going back d events costs O(d).
         self.milestones: dict[int, Checkpoint] = {}

@@ -36,7 +36,7 @@ from n4m_pure.history.events import (
     TrialId,
     new_event,
 )
-from n4m_pure.history.log import EMPTY_LOG, Log, Record, appended, prefix
+from n4m_pure.history.log import EMPTY_LOG, Log, Record, appended, prefix, record_at
 from n4m_pure.history.table import EMPTY_TABLE, Table
 from n4m_pure.history.trial import Trial, Trials, TrialState, unknown_trial
 
@@ -165,6 +165,16 @@ class History:
     def holds(self, report: Reported) -> bool:
         """Whether a report that came from this history's `preview` is already recorded."""
         return report.position < self._size
+
+    def earlier_report(self, report: Reported, back: int) -> Reported:
+        """The report of the same trial that arrived `back` reports before `report`."""
+        if not 0 < back <= report.earlier_reports:
+            raise SettingError(
+                f"trial {report.trial!r} has no report {back} before step {report.step}"
+            )
+        _, reports, _, _ = self._trial(report.trial)
+        earlier: Reported = new_event(Reported, record_at(reports, report.earlier_reports - back))
+        return earlier
 
     def score_of(self, loss: float) -> float:
         """A loss in the user's sign."""

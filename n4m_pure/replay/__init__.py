@@ -2,6 +2,18 @@
 
 from n4m_pure.replay.compare import compare
 from n4m_pure.replay.curves import Curve, Curves
+from n4m_pure.replay.orders import OrderAnalysis, orders
 from n4m_pure.replay.simulate import Outcome, Simulation, simulate
+from n4m_pure.replay.witness import Witness
 
-__all__ = ["Curve", "Curves", "Outcome", "Simulation", "compare", "simulate"]
+__all__ = [
+    "Curve",
+    "Curves",
+    "OrderAnalysis",
+    "Outcome",
+    "Simulation",
+    "Witness",
+    "compare",
+    "orders",
+    "simulate",
+]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
@@ -17,6 +17,8 @@ from n4m_pure.rules import Rule, Verdict, decide_and_report, settings
 from n4m_pure.rules.protocol import as_rule
 
 Fate: TypeAlias = Literal["completed", "pruned", "censored"]
+# When a report arrives, from the time now, the row of its curve and its index there.
+Arrival: TypeAlias = Callable[[float, int, int], float]
 
 
 class Outcome(NamedTuple):
@@ -146,8 +148,20 @@ def simulate(
     as its own has ended, and reports that are due together arrive in the order they were begun.
     """
     rule, curves = as_rule(rule), as_curves(curves)
-    idle = settings.as_integer("workers", workers, least=1)
-    waiting = _start_order(curves, seed, order)[::-1]
+    workers = settings.as_integer("workers", workers, least=1)
+
+    def recorded_time(now: float, row: int, index: int) -> float:
+        durations = curves.curves[row].durations
+        return now + (durations[index] if durations else 1.0)
+
+    return run_schedule(rule, curves, workers, _start_order(curves, seed, order), recorded_time)
+
+
+def run_schedule(
+    rule: Rule, curves: Curves, workers: int, rows: Sequence[int], arrival: Arrival
+) -> Simulation:
+    """Starts the curves in the order of `rows`, and delivers each report at its `arrival`."""
+    idle, waiting = workers, list(reversed(rows))
     history, now, tie_breaker = History(curves.direction), 0.0, count()
     due: list[tuple[float, int, int, int]] = []
     outcomes: dict[int, Outcome] = {}
@@ -155,8 +169,7 @@ def simulate(
     while waiting or due:
         if idle and waiting:
             idle, row, index = idle - 1, waiting.pop(), 0
-            curve = curves.curves[row]
-            history = history.start(curve.trial)
+            history = history.start(curves.curves[row].trial)
         else:
             now, _, row, index = heappop(due)
             curve = curves.curves[row]
@@ -165,8 +178,7 @@ def simulate(
             if fate:
                 idle, outcomes[row] = idle + 1, Outcome(curve.trial, fate, index, verdict)
                 continue
-        duration = curve.durations[index] if curve.durations else 1.0
-        heappush(due, (now + duration, next(tie_breaker), row, index))
+        heappush(due, (arrival(now, row, index), next(tie_breaker), row, index))
     return Simulation(rule, curves, tuple(outcomes[row] for row in range(len(curves))), history)
 
 

@@ -32,8 +32,8 @@ def shipped_rules() -> dict[str, type[ShippedRule]]:
         kind.__name__: kind
         for kind in descendants(ShippedRule)
         if kind.__module__.startswith(f"{__package__}.")
+        and not kind.__name__.startswith("_")
         and "__slots__" in vars(kind)
-        and not inspect.isabstract(kind)
     }
 
 

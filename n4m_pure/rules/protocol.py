@@ -86,6 +86,15 @@ def _consult(rule: Rule, history: History, report: Reported) -> Verdict:
     return signed(verdict, rule)
 
 
+def judge_leniently(judge: Judge, rule: object, history: History, report: Reported) -> Verdict:
+    """For hosts that allow steps in any order: a report that a rule refuses is kept, unjudged."""
+    try:
+        return judge(history, report)
+    except StepOrderError:
+        reason = "step {step} arrived after step {highest_step}, and the rule needs rising steps"
+        return ruling(rule, report, UNJUDGED, reason, {"highest_step": report.highest_earlier_step})
+
+
 def decide(config: Rule, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
     """Should `trial` stop, now that it scores `score` at `step`?
 

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
-import attrs
+from collections.abc import Sequence
 
 from n4m_pure.rules.asha import Asha
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.hyperband import Hyperband
+from n4m_pure.rules.nesting import rules_within
 
 
-def halving_rules(rule: object) -> Iterator[Asha | Hyperband]:
-    """The rules with rungs in `rule`, however deeply it holds them."""
-    if isinstance(rule, Asha | Hyperband):
-        yield rule
-    elif isinstance(rule, tuple):
-        for part in rule:
-            yield from halving_rules(part)
-    elif attrs.has(kind := type(rule)) and hasattr(rule, "decide"):
-        yield from halving_rules(tuple(getattr(rule, field.name) for field in attrs.fields(kind)))
+def halving_rules(rule: object) -> list[Asha | Hyperband]:
+    return [part for part in rules_within(rule) if isinstance(part, Asha | Hyperband)]
 
 
 def can_judge(rule: Asha | Hyperband, step: int) -> bool:

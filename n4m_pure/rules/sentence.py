@@ -36,10 +36,10 @@ class _Prose(Formatter):
         return str(value)
 
 
-def fill_in(template: str, rule: object, report: Reported, evidence: Mapping[str, Any]) -> str:
-    """A template may name the evidence, `{rule.setting}`, `{step}` and `{the_score}`."""
-    values = (report.score, *evidence.values())
+def fill_in(template: str, report: Reported, facts: Mapping[str, Any]) -> str:
+    """A template may name any of the `facts`, `{step}` and `{the_score}`."""
+    values = (report.score, *facts.values())
     prose = _Prose(_digits_to_tell_apart(value for value in values if isinstance(value, float)))
     kind = "diverged score" if report.loss == math.inf else "score"
     the_score = prose.format("the {} {} at step {}", kind, report.score, report.step)
-    return prose.format(template, rule=rule, step=report.step, the_score=the_score, **evidence)
+    return prose.vformat(template, (), {**facts, "step": report.step, "the_score": the_score})

@@ -7,6 +7,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
+from n4m_pure.errors import RuleError
 from n4m_pure.history import Reported
 from n4m_pure.rules.sentence import fill_in
 
@@ -31,6 +32,10 @@ class Verdict:
         evidence: Mapping[str, Any] | None = None,
         parts: Iterable[Verdict] = (),
     ) -> None:
+        if not isinstance(reason, str):
+            raise RuleError(f"the reason of a verdict must be a string, not {reason!r}")
+        if prune and not judged:
+            raise RuleError("a verdict that prunes has judged: it cannot have judged=False")
         self._prune = bool(prune)
         self._reason = reason
         self._rule = rule
@@ -49,7 +54,17 @@ class Verdict:
         """Why, as a clause."""
         if self._report is None:
             return self._reason
-        return fill_in(self._reason, self._rule, self._report, self._evidence)
+        facts = {**self._evidence, "rule": self._rule}
+        if "{first_part}" in self._reason:
+            facts["first_part"] = self._parts[0]._as_part()
+        elif self._parts:
+            deciders = (part._as_part() for part in self._parts if part._prune == self._prune)
+            facts["deciders"] = "; and ".join(deciders)
+        return fill_in(self._reason, self._report, facts)
+
+    def _as_part(self) -> str:
+        action = "prunes" if self._prune else "keeps"
+        return f"{type(self._rule).__name__} {action}, as {self.reason.removesuffix('.')}"
 
     @property
     def rule(self) -> Any:
@@ -103,7 +118,10 @@ class Verdict:
 
 def signed(verdict: Verdict, rule: object) -> Verdict:
     """`verdict` as the answer of `rule`."""
-    return verdict if verdict.rule is rule else Verdict(**verdict._fields() | {"rule": rule})
+    if verdict.rule is rule:
+        return verdict
+    fields: dict[str, Any] = {**verdict._fields(), "rule": rule}
+    return Verdict(**fields)
 
 
 def ruling(

@@ -1,0 +1,1 @@
+"""Our rules inside other optimizers, and their samplers inside ours."""

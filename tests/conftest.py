@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from n4m_pure.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "deep", settings.get_profile("seeded"), derandomize=False, max_examples=2000
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def shared_data():
+    """Public tables that are not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public tables are not beside this checkout")
+    return folder
+
+
+class Printed(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status in (0, 1), self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def error(self):
+        assert (self.status, self.out) == (2, "")
+        [line] = self.err.splitlines()
+        return line
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*arguments):
+        return Printed(main(list(map(str, arguments))), *capsys.readouterr())
+
+    return run

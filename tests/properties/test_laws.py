@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given
+
+from n4m_pure import Never, OnObjective, parse_rule
+from n4m_pure.rules.parse import shipped_rules
+from n4m_pure.testing import OPTIONAL_LAWS, check_report, check_rule, pending_reports, rules
+from tests.properties.law_table import COUNTER_EXAMPLES, ROWS, representative
+from tests.script import last_report_of
+
+SHIPPED = pytest.mark.parametrize("kind", shipped_rules().values(), ids=list(shipped_rules()))
+
+
+@SHIPPED
+def test_any_setting_obeys_the_required_laws(kind):
+    objectives = 3 if kind is OnObjective else 1
+
+    @given(
+        rules(kind).filter(lambda rule: getattr(rule, "index", 0) < objectives),
+        pending_reports(objectives=objectives, late_steps=True, max_trials=12),
+    )
+    def obeys(rule, pending):
+        check_report(rule, pending)
+
+    obeys()
+
+
+@SHIPPED
+def test_each_shipped_rule_is_in_the_manuals_table(kind):
+    assert type(representative(kind.__name__)) is kind
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["Rule"])
+def test_the_laws_that_the_table_says_hold(row):
+    rule, holding = (
+        parse_rule(row["Rule"]),
+        [law for law in OPTIONAL_LAWS if row[law.name] == "holds"],
+    )
+    check_rule(rule, laws=holding, must_prune=rule != Never(), examples=60)
+
+
+FAILURES = [
+    pytest.param(row["Rule"], law, row[law.name], id=f"{row['Rule']}: {law.name}")
+    for row in ROWS
+    for law in OPTIONAL_LAWS
+    if row[law.name] != "holds"
+]
+
+
+@pytest.mark.parametrize(("text", "law", "cell"), FAILURES)
+def test_the_laws_that_the_table_says_fail(text, law, cell):
+    rule, words = parse_rule(text), COUNTER_EXAMPLES[cell.removeprefix("fails: ")].split()
+    with pytest.raises(AssertionError, match=f"breaks the law: {law.name}"):
+        check_report(rule, last_report_of(" ".join(words)), laws=[law])
+    # It is minimal: leaving out any one word lets the law hold.
+    for left_out in range(len(words) - 1):
+        shorter = " ".join(words[:left_out] + words[left_out + 1 :])
+        check_report(rule, last_report_of(shorter), laws=[law])
