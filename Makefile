@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-ray lint bench
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto
+
+# By default Ray listens on the network and calls cloud metadata addresses, so it is started only
+# through a wrapper that leaves it nothing but loopback.
+LOOPBACK_ONLY ?= ../shared/tools/loopback-only
+
+test-ray: .venv/.ray
+	$(BIN)/pytest -q tests/ray/test_hooks.py
+	if [ -x "$(LOOPBACK_ONLY)" ]; then \
+		N4M_RAY_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/ray/test_tuner.py; \
+	else echo "Skipped the tests that start Ray: set LOOPBACK_ONLY to an isolating wrapper."; fi
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -28,3 +38,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.core
+
+.venv/.ray: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable '.[ray]'
+	touch $@

@@ -6,7 +6,7 @@ Under the lock, each call decides, then writes, then publishes. Every decision i
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -16,10 +16,11 @@ from n4m_pure.history import History, Reported, Score
 from n4m_pure.history.leaders import BestFinal
 from n4m_pure.history.objective import only_objective
 from n4m_pure.journal import entries
-from n4m_pure.journal.entries import NO_PARAMS, Entry, Study
-from n4m_pure.journal.reader import Cursor, JournalPath
+from n4m_pure.journal.entries import NO_PARAMS, Study
+from n4m_pure.journal.header import Header
+from n4m_pure.journal.reader import JournalPath
+from n4m_pure.journal.recorder import Recorder
 from n4m_pure.journal.review import INHERITED
-from n4m_pure.journal.writer import Writer, opened
 from n4m_pure.rules import Rule, Verdict, settings
 from n4m_pure.rules.protocol import judge_of
 from n4m_pure.rung_watch import RungWatch
@@ -63,8 +64,6 @@ class Optimizer:
     Prune (Median): the score 0.9 at step 0 is worse than the median 0.4 of 1 peer.
     """
 
-    _writer: Writer | None
-
     def __init__(
         self,
         space: Mapping[str, Any] | None = None,
@@ -77,24 +76,23 @@ class Optimizer:
         fsync: bool = True,
     ) -> None:
         given = Given.checked(space, pruner, sampler, direction, seed)
-        setup = given.with_defaults()
-        self._begin(setup, Study(History(setup.direction)))
-        if journal is not None:
-            with opened(journal, setup.header(), fsync=fsync) as (writer, reader):
-                if reader.header is not None:
-                    self._begin(given.resuming(reader.header, journal), reader.study)
-            self._writer, self._cursor = writer, reader.cursor
+        self._setup = given.with_defaults()
+        recorder = Recorder(Study(History(self._setup.direction)))
 
-    def _begin(self, setup: Setup, study: Study) -> None:
-        self._setup, self._study = setup, study
+        def resume(header: Header) -> None:
+            self._setup = given.resuming(header, journal)
+
+        if journal is not None:
+            recorder.open(journal, self._setup.header(), resume, fsync=fsync)
+        self._begin(self._setup, recorder)
+
+    def _begin(self, setup: Setup, recorder: Recorder) -> None:
+        self._setup, self._recorder, self._study = setup, recorder, recorder.study
         self._lock = threading.Lock()
-        self._writer = None
-        self._cursor = Cursor(0, 0)
         self._judge = judge_of(setup.rule)
-        self._rungs = RungWatch(setup.rule, study.history)
-        self._orphans = [
-            trial.number for trial in study.history.trials.values() if not trial.finished
-        ]
+        self._rungs = RungWatch(setup.rule, self.history)
+        trials = self.history.trials.values()
+        self._orphans = [trial.number for trial in trials if not trial.finished]
 
     @property
     def history(self) -> History:
@@ -124,7 +122,7 @@ class Optimizer:
         """A later `ask` hands out `params`, first in, first out. The sampler fills in the rest."""
         plain = admitted(self._setup.space, params, "enqueue")
         with self._lock:
-            self._publish(self.history, entries.enqueue_entry, plain)
+            self._recorder.publish(self.history, entries.enqueue_entry, plain)
             self._study.queue.append(plain)
 
     def ask(self) -> Asked:
@@ -137,7 +135,7 @@ class Optimizer:
                 assignment = study.assignments[number] = self._setup.assign(study, fixed)
             history = study.history.start(number)
             drawn = len(assignment.fixed) < len(assignment.params)
-            self._publish(history, entries.start_entry, number, assignment, dequeued)
+            self._recorder.publish(history, entries.start_entry, number, assignment, dequeued)
             study.dequeued += dequeued
             study.drawn += drawn
         return tuple.__new__(Asked, (number, assignment.params.copy()))
@@ -145,24 +143,14 @@ class Optimizer:
     def tell_intermediate(self, trial_id: int, step: int, score: Score) -> Verdict:
         """Records a report and judges it. A verdict that prunes ends the trial."""
         with self._lock:
-            study = self._study
-            history = study.history
+            history = self._study.history
             report = history.preview(trial_id, step, score)
             if report.position < history._size:
                 return self._repeated(report)
             verdict = self._judge(history, report)
             if self._rungs.unproven:
                 self._rungs.reported(report.step)
-            history = history._record(report)
-            if verdict._prune:
-                history = history.finish(trial_id, "pruned")
-            if self._writer is None:
-                study.history = history
-            else:
-                with_reason = self._writer.needs_reasons
-                self._publish(
-                    history, entries.report_entry, report, verdict, verdict.prune, with_reason
-                )
+            self._recorder.report(report, verdict, verdict._prune)
             return verdict
 
     def _repeated(self, report: Reported) -> Verdict:
@@ -195,7 +183,7 @@ class Optimizer:
             if history is not before:
                 if self._rungs.unproven and status == "completed":
                     self._rungs.completed()
-                self._publish(history, entries.finish_entry, history)
+                self._recorder.publish(history, entries.finish_entry, history)
 
     def requeue(self, trial_id: int) -> None:
         """Cancels a running trial, and enqueues its parameters. An ended trial is left alone."""
@@ -203,14 +191,8 @@ class Optimizer:
             if self.history.trials[trial_id].finished:
                 return
             params, history = self.params(trial_id), self.history.finish(trial_id, "cancelled")
-            self._publish(history, partial(entries.finish_entry, requeue=True), history)
+            self._recorder.publish(history, partial(entries.finish_entry, requeue=True), history)
             self._study.queue.append(params)
-
-    def _publish(self, history: History, entry: Callable[..., Entry], *parts: Any) -> None:
-        """Ctrl-C cannot land between the writer's return and these plain assignments."""
-        if self._writer is not None:
-            self._cursor = self._writer.append(self._cursor, entry(*parts))
-        self._study.history = history
 
     def optimize(
         self,
@@ -246,22 +228,21 @@ class Optimizer:
         with self._lock:
             history = self.history if at is None else self.history.at(at)
             study = self._study.forked(history)
-        fork = Optimizer.__new__(Optimizer)
-        setup = self._setup.forked(pruner)
-        fork._begin(setup, study)
+        setup, recorder = self._setup.forked(pruner), Recorder(study)
+
+        def refuse(_: Header) -> None:
+            raise JournalError(f"{journal} already holds a study; a fork needs a new path")
+
         if journal is not None:
-            past = entries.inherited_entries(study)
-            with opened(journal, setup.header(), past, fsync=fsync) as (writer, reader):
-                if reader.header is not None:
-                    raise JournalError(f"{journal} already holds a study; a fork needs a new path")
-            fork._writer, fork._cursor = writer, reader.cursor
+            recorder.open(journal, setup.header(), refuse, fsync=fsync)
+        fork = Optimizer.__new__(Optimizer)
+        fork._begin(setup, recorder)
         return fork
 
     def close(self) -> None:
         """Releases the journal. The study can still be read."""
         with self._lock:
-            if self._writer is not None:
-                self._writer.close()
+            self._recorder.close()
 
     def __enter__(self) -> Self:
         return self

@@ -11,8 +11,8 @@ import os
 import stat
 import time
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 
 from n4m_pure.errors import JournalError, JournalLockedError
 from n4m_pure.journal.entries import Entry
@@ -51,8 +51,6 @@ class Writer:
         if os.name != "posix":
             raise JournalError("writing a journal needs POSIX file locks, which this system lacks")
         self.path, self._fsync = as_path(path), fsync
-        # The reasons of shipped rules are recomputed on demand; those of a user's rule cannot be.
-        self.needs_reasons = False
         self._end: int | None = None  # The size of the file, where that is certain.
         try:
             self._descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
@@ -133,25 +131,3 @@ class Writer:
 
     def close(self) -> None:
         self._release()
-
-
-@contextmanager
-def opened(
-    path: JournalPath, header: Header, past: Iterable[Entry] = (), *, fsync: bool
-) -> Iterator[tuple[Writer, Reader]]:
-    """Locks and reads a journal. The block may refuse what was found, and the file is left alone.
-
-    After the block, the file is repaired, or else begun with `header` and `past`; the writer stays
-    open, and `reader.cursor` is where it goes on.
-    """
-    writer = Writer(path, fsync=fsync)
-    try:
-        reader = writer.read()
-        yield writer, reader
-        writer.needs_reasons = (reader.header or header).shipped_rule() is None
-        reader.cursor = (
-            writer.repair(reader.cursor) if reader.header else writer.begin(header, past)
-        )
-    except BaseException:
-        writer.close()
-        raise

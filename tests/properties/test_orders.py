@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from n4m_pure import Asha, Curves, History, Median, Never, SettingError, decide, orders, simulate
-from n4m_pure.testing import curves, rules
+from n4m_pure.testing import curves, rules, scores
 
-eager_rules = st.sampled_from([Median(1), Asha(2), Asha(2, every_step=True)]) | rules(depth=1)
+eager_rules = st.sampled_from([Median(1), Asha(2), Asha(2, every_step=True), None]).flatmap(
+    lambda rule: st.just(rule) if rule else rules(depth=1)
+)
 
 
 def replayed(rule, table, moves):
@@ -50,7 +52,10 @@ def every_order(rule, table, workers, moves=(), chance=Fraction(1)):
 def test_the_search_agrees_with_brute_force(workers, trials, steps):
     seen = Counter()
 
-    @given(eager_rules, curves(max_trials=trials, max_steps=steps))
+    rows = st.lists(st.lists(scores(), min_size=2, max_size=steps), min_size=2, max_size=trials)
+    whole = rows.map(lambda rows: Curves.of(rows, direction="minimize"))
+
+    @given(eager_rules, whole | curves(max_trials=trials, max_steps=steps))
     def agrees(rule, table):
         found, everything = (
             orders(rule, table, workers=workers),

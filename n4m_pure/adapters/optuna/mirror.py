@@ -1,0 +1,101 @@
+"""Follows an Optuna study, which has no change feed, and keeps a history of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from heapq import heappop, heappush
+from itertools import islice
+
+from optuna import Study
+from optuna.trial import FrozenTrial, TrialState
+
+from n4m_pure.history import History
+from n4m_pure.rules import Rule
+from n4m_pure.rung_watch import RungWatch
+
+ENDINGS = {TrialState.COMPLETE: "completed", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
+_RUNNING, _WAITING = TrialState.RUNNING, TrialState.WAITING
+
+
+class Mirror:
+    """Trial ids are Optuna's trial numbers. It holds no reference to the study."""
+
+    def __init__(self, study: Study, rule: Rule) -> None:
+        self.history = History([direction.name.lower() for direction in study.directions])
+        self._rungs = RungWatch(rule, self.history)
+        self._seen = 0
+        self._waiting: list[int] = []
+        # For each running trial, the steps that the history has.
+        self._running: dict[int, set[int]] = {}
+
+    def catch_up(self, study: Study, current: FrozenTrial | None = None) -> None:
+        """Visits new and unfinished trials only. `current` knows the order of its own reports."""
+        trials, running = study.get_trials(deepcopy=False), self._running
+        if current is not None and current.number in running:
+            self._take_reports(current.number, current.intermediate_values)
+        ended: list[tuple[datetime, int]] = []
+        active = []
+        for number, steps in running.items():
+            trial = trials[number]
+            if trial.state is not _RUNNING:
+                heappush(ended, (trial.datetime_complete or datetime.min, number))
+            elif len(trial.intermediate_values) > len(steps):
+                active.append(number)
+        if ended or self._waiting or len(trials) > self._seen:
+            active += self._take_starts_and_endings(trials, ended, current)
+        for number in active:
+            self._take_reports(number, trials[number].intermediate_values)
+
+    def _take_starts_and_endings(
+        self,
+        trials: Sequence[FrozenTrial],
+        ended: list[tuple[datetime, int]],
+        current: FrozenTrial | None,
+    ) -> list[int]:
+        """Starts go by number, and endings between them by the stored times. So every process,
+        and one that loads the study later, agrees on brackets and on who had completed when."""
+        unstarted, active = [*self._waiting, *range(self._seen, len(trials))], []
+        self._waiting, self._seen = [], max(self._seen, len(trials))
+        for number in unstarted:
+            trial = trials[number]
+            if (state := trial.state) is _WAITING:
+                self._waiting.append(number)
+                continue
+            while ended and ended[0][0] <= (trial.datetime_start or datetime.max):
+                self._finish(trials[heappop(ended)[1]])
+            self.history, self._running[number] = self.history.start(number), set()
+            if current is not None and current.number == number:
+                self._take_reports(number, current.intermediate_values)
+            if state is _RUNNING:
+                active.append(number)
+            else:
+                heappush(ended, (trial.datetime_complete or datetime.min, number))
+        while ended:
+            self._finish(trials[heappop(ended)[1]])
+        return active
+
+    def _take_reports(self, number: int, values: Mapping[int, float]) -> None:
+        steps = self._running[number]
+        if len(values) <= len(steps):
+            return
+        values = dict(values)  # Another thread may be adding to it.
+        new = list(islice(reversed(values), len(values) - len(steps)))[::-1]
+        if not steps.isdisjoint(new):  # A database sorts by step, so the new ones can be anywhere.
+            new = [step for step in values if step not in steps]
+        for step in new:
+            self.history = self.history.report(number, step, values[step])
+            steps.add(step)
+            if self._rungs.unproven:
+                self._rungs.reported(step)
+
+    def _finish(self, trial: FrozenTrial) -> None:
+        self._take_reports(trial.number, trial.intermediate_values)
+        status, score = ENDINGS[trial.state], None
+        # A pruned trial's value is only its last report.
+        if status == "completed":
+            score = trial.values if len(trial.values) > 1 else trial.value
+        self.history = self.history.finish(trial.number, status, score)
+        del self._running[trial.number]
+        if status == "completed":
+            self._rungs.completed()
