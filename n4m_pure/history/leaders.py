@@ -1,13 +1,18 @@
-"""The view of the best completed trials."""
+"""Views of the best completed trials."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from math import inf
 from operator import attrgetter
+from typing import NamedTuple
 
 import attrs
 
-from n4m_pure.history.events import Event, Finished
+from n4m_pure.history.events import REPORT_FIELDS, Event, Finished, TrialId
+from n4m_pure.history.history import History
+from n4m_pure.history.log import Chunk, Record
 
 
 @attrs.frozen
@@ -21,3 +26,40 @@ class BestFinal:
         if type(event) is not Finished or event.status != "completed" or event.loss in (None, inf):
             return best
         return min(event, best or event, key=attrgetter("loss", "number"))
+
+
+class Leader(NamedTuple):
+    loss: float  # Its final one, or else its last.
+    number: int
+    trial: TrialId
+    steps: Sequence[int]  # Rising.
+    pace: Sequence[float]  # Its best loss by each of them, but never better than its last.
+
+
+@attrs.frozen(cache_hash=True)
+class Leaders:
+    """The two best trials that completed on finite scores, so that either can be left out."""
+
+    def empty(self) -> tuple[Leader, ...]:
+        return ()
+
+    def _select(self, records: Chunk) -> Iterator[Record]:
+        return (record for record in records if len(record) != REPORT_FIELDS)
+
+    def fold(self, leaders: tuple[Leader, ...], event: Event) -> tuple[Leader, ...]:
+        if type(event) is not Finished or event.status != "completed" or not event.reports:
+            return leaders
+        reports = sorted(event.reports, key=attrgetter("step"))
+        last = reports[-1].loss
+        place = (last if event.loss is None else event.loss), event.number
+        if inf in (last, place[0]) or (len(leaders) == 2 and place > leaders[-1][:2]):
+            return leaders
+        bests = accumulate((report.loss for report in reports), min)
+        steps, pace = [report.step for report in reports], [max(best, last) for best in bests]
+        return tuple(sorted([*leaders, Leader(*place, event.trial, steps, pace)]))[:2]
+
+    def best_other(self, history: History, number: int) -> Leader | None:
+        for leader in history.view(self):
+            if leader.number != number:
+                return leader
+        return None

@@ -5,6 +5,8 @@ from n4m_pure.rules.combinators import AllOf, AnyOf, OnObjective, Patience, Warm
 from n4m_pure.rules.hyperband import Hyperband
 from n4m_pure.rules.median import Median
 from n4m_pure.rules.never import Never
+from n4m_pure.rules.pace import Pace
+from n4m_pure.rules.paired_racing import PairedRacing
 from n4m_pure.rules.parse import parse_rule
 from n4m_pure.rules.percentile import Percentile
 from n4m_pure.rules.plateau import Plateau
@@ -21,6 +23,8 @@ __all__ = [
     "Median",
     "Never",
     "OnObjective",
+    "Pace",
+    "PairedRacing",
     "Patience",
     "Percentile",
     "Plateau",

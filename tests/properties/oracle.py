@@ -4,14 +4,20 @@ It reads only what callers gave: the trial, step, score and status of each event
 An answer is True to prune, False to keep, and None where a guard holds.
 """
 
+import itertools
 import math
 import statistics
+from fractions import Fraction
 
 import numpy as np
 
 from n4m_pure import Finished, Reported, Started, StepOrderError
 
 LADDERS = {"Median", "Percentile", "Asha", "Hyperband", "Plateau", "Pace"}
+
+
+class TooCloseError(Exception):
+    """Rounding could decide, so the definition gives no answer to compare with."""
 
 
 class Scan:
@@ -145,6 +151,69 @@ def racing(rule, scan):
     return mean(own) - radius(own) > mean(best) + radius(best)
 
 
+def pace(rule, scan):
+    own = list(scan.own.values())
+    curves = {trial: scan.curves[trial] for trial in scan.completed if scan.curves[trial]}
+    lasts = {trial: curve[max(curve)] for trial, curve in curves.items()}
+    finals = [
+        (scan.finals.get(t, lasts[t]), scan.numbers[t], t) for t in curves if lasts[t] < math.inf
+    ]
+    if finals and min(finals)[0] < math.inf:
+        leader = curves[min(finals)[2]]
+        best = min([loss for step, loss in leader.items() if step <= scan.step], default=math.inf)
+        bar = max(best, leader[max(leader)])
+        multiple = math.sqrt(max((max(leader) + 1) / (scan.step + 1), 1)) / 2
+    else:
+        peers = scan.peers(scan.curves)
+        bar, multiple = peers[len(peers) // 4] if peers else math.inf, 3
+    if len(own) < 2 or bar == math.inf:
+        return None
+    gain = min(own[: len(own) // 2]) - min(own)
+    return own[-1] == math.inf or min(own[-2:]) - bar > rule.caution * multiple * gain
+
+
+def paired_racing(rule, scan):
+    """In exact fractions."""
+    curves = [scan.curves[trial] for trial in scan.curves if trial in scan.completed]
+    finishers = [exactly(curve) for curve in curves if curve and math.inf not in curve.values()]
+    finishers.sort(key=lambda curve: (-len(curve), statistics.mean(curve.values())))
+    if not finishers:
+        return None
+    for one, other in itertools.pairwise(finishers[:4]):
+        gap = abs(statistics.mean(one.values()) - statistics.mean(other.values()))
+        if gap < 1e-9 and len(one) == len(other) and one != other:
+            raise TooCloseError
+    best = finishers[0]
+    shared, rivals = (
+        best.keys() & scan.own.keys(),
+        [c for c in finishers[1:3] if c.keys() == best.keys()],
+    )
+    if len(shared) in (0, len(best)):
+        return None
+    if math.inf in scan.own.values():
+        return True
+    variances = [statistics.variance([c[fold] - best[fold] for fold in best]) for c in rivals]
+    variance = (statistics.variance(best.values()) + 3 * sum(variances)) / (1 + 3 * len(rivals))
+
+    def difficulty(fold):
+        return statistics.mean(c[fold] - statistics.mean(c.values()) for c in [best, *rivals])
+
+    ending = statistics.mean(Fraction(scan.own[fold]) - difficulty(fold) for fold in shared)
+    gap = float(ending - statistics.mean(best.values()))
+    margin = (
+        1.5
+        * rule.caution
+        * math.sqrt(variance * (len(best) - len(shared)) / len(best) / len(shared))
+    )
+    if gap and math.isclose(gap, margin, abs_tol=1e-9):
+        raise TooCloseError
+    return gap > margin
+
+
+def exactly(curve):
+    return {step: Fraction(loss) for step, loss in curve.items()}
+
+
 def threshold(rule, scan):
     lower = -math.inf if rule.lower is None else rule.lower
     upper = math.inf if rule.upper is None else rule.upper
@@ -193,6 +262,8 @@ ANSWERS = {
     "Asha": asha,
     "Hyperband": hyperband,
     "Racing": racing,
+    "Pace": pace,
+    "PairedRacing": paired_racing,
     "Threshold": threshold,
     "Plateau": plateau,
     "Never": lambda rule, scan: None,

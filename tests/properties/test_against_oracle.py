@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from n4m_pure import Never, OnObjective, Reported, StepOrderError, decide
 from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.testing import histories, reports_of, rules, scores
-from tests.properties.oracle import LADDERS, Scan
+from tests.properties.oracle import LADDERS, Scan, TooCloseError
 
 
 def compare(rule, history, *report):
     try:
         expected = Scan(history, *report, getattr(rule, "index", None)).answer(rule)
+    except TooCloseError:
+        return "too close"
     except StepOrderError:
         with pytest.raises(StepOrderError):
             decide(rule, history, *report)

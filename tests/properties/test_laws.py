@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 from hypothesis import given
 
-from n4m_pure import Never, OnObjective, parse_rule
+from n4m_pure import Curves, Never, OnObjective, Pace, PairedRacing, parse_rule, simulate
 from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.testing import OPTIONAL_LAWS, check_report, check_rule, pending_reports, rules
 from tests.properties.law_table import COUNTER_EXAMPLES, ROWS, representative
@@ -55,3 +56,14 @@ def test_the_laws_that_the_table_says_fail(text, law, cell):
     for left_out in range(len(words) - 1):
         shorter = " ".join(words[:left_out] + words[left_out + 1 :])
         check_report(rule, last_report_of(shorter), laws=[law])
+
+
+@pytest.mark.parametrize("rule", [Pace(), PairedRacing()])
+def test_a_shift_and_a_rescaling_change_no_verdict(rule):
+    rng, seen = np.random.default_rng(0), set()
+    scores = rng.normal(size=(60, 1)) + rng.normal(size=(60, 8)) / 2 - np.log1p(range(8))
+    for factor, shift in ((1, 0), (3.7, -120.5), (1e-180, 0), (1e180, 1e181)):
+        run = simulate(rule, Curves.of(scores * factor + shift, direction="minimize"), workers=3)
+        seen.add(tuple(outcome.reports for outcome in run.outcomes))
+    assert len(seen) == 1
+    assert len(set(seen.pop())) > 4
