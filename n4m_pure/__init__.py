@@ -1,5 +1,7 @@
 """Pure, explained and replayable rules for stopping hyperparameter trials early."""
 
+from typing import TYPE_CHECKING, Any
+
 from n4m_pure.errors import (
     ConflictingReportError,
     DataError,
@@ -44,6 +46,9 @@ from n4m_pure.rules import (
     parse_rule,
 )
 from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler
+
+if TYPE_CHECKING:
+    from n4m_pure.readers import read_curves
 
 __all__ = [
     "AllOf",
@@ -101,6 +106,16 @@ __all__ = [
     "explain",
     "orders",
     "parse_rule",
+    "read_curves",
     "read_journal",
     "simulate",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The readers bring in packages that a program with only the kernel has no use for.
+    if name == "read_curves":
+        from n4m_pure.readers import read_curves
+
+        return read_curves
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

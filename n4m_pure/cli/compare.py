@@ -1,46 +1,101 @@
-"""Show what each rule would have saved on recorded curves, and at what risk."""
+"""Show what each rule would have saved on recorded curves, at what risk, and which to use."""
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
 
 import attrs
 
 from n4m_pure.cli import source
-from n4m_pure.cli.output import figure, say, say_json, say_table
-from n4m_pure.replay import compare
-from n4m_pure.rules import parse_rule
-from n4m_pure.rules.expression import expression
+from n4m_pure.cli.output import progress_bar, say, say_json, say_table
+from n4m_pure.replay import Comparison, Estimate, Result, compare, summary
+from n4m_pure.rules import parse_rule, settings
+from n4m_pure.rules.rungs import missed_rungs
+
+# Below this many reports in the table, starting processes costs more than it saves.
+FEWEST_REPORTS_FOR_PROCESSES = 500
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     source.add_replay_arguments(parser)
     parser.add_argument("--rule", action="append", help="a rule to compare; repeat for several")
-    parser.add_argument("--orders", type=int, default=20, metavar="N", help="start orders to try")
+    parser.add_argument("--orders", type=int, metavar="N", help="start orders (default: 10 to 40)")
     parser.add_argument("--seed", type=int, default=0, help="seeds the start orders (default: 0)")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=0.02,
+        metavar="SHARE",
+        help="the regret to accept, as a share of the gap from best to median (default: 0.02)",
+    )
+    parser.add_argument("--processes", type=int, metavar="N", help="default: one for each core")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with plots")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run(options: Namespace) -> None:
     rules = options.rule and [parse_rule(text) for text in options.rule]
+    processes = _cores() if options.processes is None else options.processes
+    settings.as_integer("--processes", processes, least=1)
+    if options.html:
+        from n4m_pure.report import page
+
+        page.check_target(options.html)
     curves, notes = source.load(options)
-    results = compare(
-        curves, rules, workers=options.workers, orders=options.orders, seed=options.seed
-    )
+    notes += (advice for rule in rules or () for advice in missed_rungs(rule, curves.steps))
+    with ExitStack() as stack:
+        executor = None
+        if processes > 1 and curves.steps_total >= FEWEST_REPORTS_FOR_PROCESSES:
+            executor = stack.enter_context(ProcessPoolExecutor(processes))
+        comparison = compare(
+            curves,
+            rules,
+            workers=options.workers,
+            orders=options.orders,
+            seed=options.seed,
+            tolerance=options.tolerance,
+            executor=executor,
+            progress=stack.enter_context(progress_bar("compare")),
+        )
     if options.json:
-        rows = [attrs.asdict(row, recurse=False) | {"rule": repr(row.rule)} for row in results]
-        say_json({"rules": rows, "notes": notes})
-        return
-    say(f"{source.headline(curves, options.workers)}; {options.orders} start orders", "")
-    say_table(
-        [("rule", "steps used", "regret", "winner lost")]
-        + [
-            (
-                expression(row.rule),
-                f"{row.steps_share:.1%}",
-                figure(row.regret),
-                f"{row.winner_lost:.0%}",
-            )
-            for row in results
-        ]
-    )
-    say(*notes)
+        say_json(_fields(comparison) | {"notes": notes + summary.caveats(comparison)})
+    else:
+        _say(comparison, notes)
+    if options.html:
+        page.write_page(comparison, options.html, title=options.path, notes=notes)
+
+
+def _say(comparison: Comparison, notes: list[str]) -> None:
+    say(summary.headline(comparison.curves, comparison.workers), *notes, "")
+    say_table(summary.table(comparison))
+    say("", *summary.advice(comparison), "")
+    say(*(f"    {line}" for line in summary.code(comparison)), "", *summary.caveats(comparison))
+
+
+def _fields(comparison: Comparison) -> dict[str, Any]:
+    def plain(result: Result) -> dict[str, Any]:
+        fields = attrs.asdict(
+            result, recurse=False, filter=lambda field, _: field.name != "survival"
+        )
+        spelled = {name: one._asdict() for name, one in fields.items() if isinstance(one, Estimate)}
+        return fields | spelled | {"rule": repr(result.rule)}
+
+    curves, front = comparison.curves, comparison.front
+    return {
+        "trials": len(curves),
+        "steps_total": curves.steps_total,
+        "cut_short": sum(curve.cut_short for curve in curves.curves),
+        "direction": curves.direction,
+        "workers": comparison.workers,
+        "rules": [plain(result) | {"front": result in front} for result in comparison.results],
+        "tolerated_regret": comparison.tolerated_regret,
+        "recommended": comparison.recommended and plain(comparison.recommended),
+    }

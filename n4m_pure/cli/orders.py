@@ -8,6 +8,7 @@ from typing import Any
 from n4m_pure.cli import source
 from n4m_pure.cli.output import progress_bar, say, say_json, say_table
 from n4m_pure.replay import OrderAnalysis, Witness, orders
+from n4m_pure.replay.summary import headline
 from n4m_pure.rules import parse_rule
 from n4m_pure.rules.expression import expression
 
@@ -42,7 +43,7 @@ def run(options: Namespace) -> None:
         fields = {key: getattr(found, key) for key in keys}
         say_json({"rule": repr(rule), **fields, "witness": witness, "notes": notes})
         return
-    say(f"{expression(rule)} on {source.headline(curves, options.workers)}", *notes)
+    say(f"{expression(rule)} on {headline(curves, options.workers)}", *notes)
     _say_findings(found)
     if found.witness:
         _say_witness(found.witness)

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from n4m_pure.cli import source
 from n4m_pure.cli.output import figure, say, say_json, say_table
 from n4m_pure.replay import simulate
+from n4m_pure.replay.summary import headline
 from n4m_pure.rules import parse_rule
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.rungs import missed_rungs
@@ -35,7 +36,7 @@ def run(options: Namespace) -> None:
         return
 
     used, total, best = result.steps_used, result.steps_total, result.best_trial
-    say(source.headline(curves, options.workers), "")
+    say(headline(curves, options.workers), "")
     rows = [
         ("rule", expression(rule)),
         ("steps used", f"{used:,} of {total:,} ({used / total:.1%})"),

@@ -49,7 +49,7 @@ def load(options: Namespace) -> tuple[Curves, list[str]]:
     reading = read(options)
     recorded = reading.to_curves(options.direction, options.final, raw_steps=True)
     curves = recorded if options.raw_steps else recorded.renumbered()
-    notes = list(reading.notes)
+    notes = reading.remarks()
     if curves is not recorded:
         steps = recorded.steps
         notes.append(
@@ -57,10 +57,3 @@ def load(options: Namespace) -> tuple[Curves, list[str]]:
             "--raw-steps keeps them."
         )
     return curves, notes
-
-
-def headline(curves: Curves, workers: int) -> str:
-    return (
-        f"{len(curves):,} trials, {curves.steps_total:,} reports; {curves.direction} the "
-        f"{curves.final} score; {workers} worker{'' if workers == 1 else 's'}"
-    )

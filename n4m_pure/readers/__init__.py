@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
-from n4m_pure.readers.delimited import read_delimited
-from n4m_pure.readers.long_table import read_long_table
+from n4m_pure.readers.objects import read_object
+from n4m_pure.readers.paths import read_path
 from n4m_pure.readers.reading import Choices, Reading
-from n4m_pure.readers.text import open_text
 from n4m_pure.replay import Curves
 
 __all__ = ["Reading", "inspect", "read_curves"]
@@ -17,7 +17,9 @@ __all__ = ["Reading", "inspect", "read_curves"]
 def inspect(source: Any, **names: str | None) -> Reading:
     """What can be understood of `source`. It takes the names that `read_curves` takes."""
     choices = Choices(**names)
-    return read_long_table(read_delimited(open_text(Path(source)), str(source), choices), choices)
+    if isinstance(source, str | os.PathLike):
+        return read_path(Path(source).expanduser(), choices)
+    return read_object(source, choices)
 
 
 def read_curves(
@@ -31,8 +33,9 @@ def read_curves(
     final: str | None = None,
     raw_steps: bool = False,
 ) -> Curves:
-    """The curves in `source`. `trial`, `step`, `metric` and `study` choose among several.
+    """The curves in a file, a folder, an array, a dict, a data frame or a study.
 
+    `trial`, `step`, `metric` and `study` choose where there are several.
     The direction is never guessed. Steps are renumbered 0, 1, 2, ... unless `raw_steps` is set.
     """
     reading = inspect(source, trial=trial, step=step, metric=metric, study=study)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import pairwise
 
 from n4m_pure.errors import DataError
@@ -16,7 +16,10 @@ def collect(
     steps: Sequence[int],
     scores: Sequence[float],
     places: Callable[[int, int], str],
+    *,
     hint: str = "",
+    cut_short: Container[TrialId] = (),
+    durations: Sequence[float] | None = None,
 ) -> tuple[Curve, ...]:
     """`places` says where two conflicting reports stand. Exact repeats count once.
 
@@ -36,7 +39,10 @@ def collect(
     for trial, rows in reports.items():
         ordered = sorted(rows)
         rising = rising and ordered == list(rows)
-        curves.append(Curve(trial, tuple(ordered), tuple([scores[rows[step]] for step in ordered])))
+        kept = [rows[step] for step in ordered]
+        times = tuple(map(durations.__getitem__, kept)) if durations else None
+        own_scores = tuple(map(scores.__getitem__, kept))
+        curves.append(Curve(trial, tuple(ordered), own_scores, trial in cut_short, times))
     if not rising and sum(one != other for one, other in pairwise(trials)) >= len(curves):
         curves.sort(key=lambda curve: natural_key(curve.trial))
     return tuple(curves)

@@ -50,6 +50,7 @@ def _possible_headers(top: list[str], choices: Choices) -> Iterator[tuple[Any, i
 
 def read_delimited(text: TextIO, source: str, choices: Choices) -> Sheet:
     """The header is the first of the top lines that names most of trial, step and score."""
+    text.seek(0)
     headers = list(_possible_headers(list(islice(text, MOST_TITLE_LINES)), choices))
     if not headers:
         raise DataError(f"{source}: it holds no table")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 from n4m_pure.errors import DataError
@@ -18,7 +19,7 @@ _METRICS = (
     "|bleu|perplexity|ppl|reward|return|objective|value|metric|result"
 )
 _FOLDS = "fold|split|resample|cv_fold"
-_STEPS = "steps?|epochs?|iter|iterations?|training_iteration|global_step|round|resource|budget"
+_STEPS = "steps?|epochs?|iter|iterations?|training_iteration|(trainer_)?global_step|round|resource|budget"
 # For each role, the usual names, and then those that count only where no usual one is present.
 _NAMES: dict[Role, tuple[str, ...]] = {
     "trial": (
@@ -34,9 +35,9 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
-def candidates(role: Role, names: Sequence[str]) -> list[int]:
+def candidates(role: Role, names: Sequence[str], *, usual_only: bool = False) -> list[int]:
     """The places of the names that could stand for `role`."""
-    for pattern in _NAMES[role]:
+    for pattern in _NAMES[role][: 1 if usual_only else None]:
         if found := [
             at for at, name in enumerate(names) if re.fullmatch(pattern, simplified(name))
         ]:
@@ -57,6 +58,31 @@ def matching(wanted: str, names: Sequence[str]) -> list[int]:
     """The places of `wanted`: exactly so where there are any, else in any case and spacing."""
     exact = [at for at, name in enumerate(names) if name == wanted]
     return exact or [at for at, name in enumerate(names) if simplified(name) == simplified(wanted)]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Runs may share a name: the later ones become "name (2)" and so on."""
+    names = list(names)
+    taken, seen, result = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        unique = name
+        while seen[name] > 1 and (unique := f"{name} ({seen[name]})") in taken:
+            seen[name] += 1
+        taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def choose_name(role: str, wanted: str | None, names: Sequence[str], source: str) -> str:
+    """The name that the user chose, or else the only one."""
+    return names[choose(role, wanted, names, range(len(names)), source)]
+
+
+def choose_metric(wanted: str | None, names: Sequence[str], source: str) -> str:
+    """As `choose_name`, but one with a usual name goes before those without."""
+    likely = candidates("metric", names) or range(len(names))
+    return names[choose("metric", wanted, names, likely, source)]
 
 
 def choose(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -29,8 +30,11 @@ class Sheet:
     delimiter: str | None = None
     unit: str = "line"
 
-    def places(self, rows: Iterable[int]) -> str:
-        return f"{self.source}, {self.unit}s " + " and ".join(str(self.lines[row]) for row in rows)
+    def places_of(self, rows: Sequence[int]) -> Callable[[int, int], str]:
+        """Names two reports by their places in `rows`."""
+        return lambda one, other: (
+            f"{self.source}, {self.unit}s {self.lines[rows[one]]} and {self.lines[rows[other]]}"
+        )
 
     def error(self, row: int, problem: str) -> DataError:
         return DataError(f"{self.source}, {self.unit} {self.lines[row]}: {problem}")
@@ -39,3 +43,29 @@ class Sheet:
 def limit_cells(count: int, source: str) -> None:
     if count > MOST_CELLS:
         raise DataError(f"{source} is over the limit of {MOST_CELLS:,} cells")
+
+
+def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, Mapping):
+            flat.update(_flattened(value, f"{prefix}{name}/"))
+        else:
+            flat[f"{prefix}{name}"] = value
+    return flat
+
+
+def sheet_of_records(
+    records: Sequence[Mapping[Any, Any]], source: str, kind: str, lines: Sequence[int], unit: str
+) -> Sheet:
+    """Nested names are joined with a slash."""
+    if any(issubclass(type_, Mapping) for type_ in set(map(type, _values(records)))):
+        records = list(map(_flattened, records))
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    limit_cells(len(keys) * len(records), source)
+    columns = [[record.get(key) for record in records] for key in keys]
+    return Sheet(source, kind, [str(key).strip() for key in keys], columns, lines, unit=unit)
+
+
+def _values(records: Iterable[Mapping[Any, Any]]) -> Iterable[Any]:
+    return chain.from_iterable(record.values() for record in records)

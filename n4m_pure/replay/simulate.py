@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
@@ -51,6 +52,27 @@ class Simulation:
     @property
     def steps_used(self) -> int:
         return sum(outcome.reports for outcome in self.outcomes)
+
+    @property
+    def steps_unknown(self) -> int:
+        """The most that the censored trials could still have run, were they as long as any."""
+        steps = self.curves.steps if self.censored else []
+        return sum(
+            len(steps) - bisect_right(steps, curve.steps[-1])
+            for curve, outcome in zip(self.curves.curves, self.outcomes, strict=True)
+            if outcome.fate == "censored"
+        )
+
+    @property
+    def time_share(self) -> float | None:
+        """The share of the recorded time that was used, if every curve was timed."""
+        used = total = 0.0
+        for curve, outcome in zip(self.curves.curves, self.outcomes, strict=True):
+            if curve.durations is None:
+                return None
+            used += sum(curve.durations[: outcome.reports])
+            total += sum(curve.durations)
+        return used / total if total else None
 
     @property
     def pruned(self) -> int:
@@ -144,15 +166,18 @@ def simulate(
 ) -> Simulation:
     """Replays `curves` under `rule`. Trials start as listed, in `order`, or shuffled by `seed`.
 
-    A report takes its recorded duration, or else one tick. A worker starts the next trial as soon
+    A report takes its recorded duration if all have one, and else one tick.
+    A worker starts the next trial as soon
     as its own has ended, and reports that are due together arrive in the order they were begun.
     """
     rule, curves = as_rule(rule), as_curves(curves)
     workers = settings.as_integer("workers", workers, least=1)
 
+    timed = all(curve.durations for curve in curves.curves)
+
     def recorded_time(now: float, row: int, index: int) -> float:
         durations = curves.curves[row].durations
-        return now + (durations[index] if durations else 1.0)
+        return now + (durations[index] if timed and durations else 1.0)
 
     return run_schedule(rule, curves, workers, _start_order(curves, seed, order), recorded_time)
 

@@ -1,0 +1,176 @@
+"""Each function draws on the axes that it is given, or on a new pyplot figure, and returns them."""
+
+from __future__ import annotations
+
+from math import inf
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from n4m_pure.replay import Comparison, Curves, Result, Simulation
+from n4m_pure.rules.expression import expression
+
+BLUE, ORANGE, GREEN, GREY, FAINT = "#0072b2", "#d55e00", "#009e73", "#8a8f98", "#d9dce1"
+MOST_NAME_CHARACTERS = 40
+MOST_NAMED_TRIALS = 30
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _text(name: object) -> str:
+    """Matplotlib would read what stands between dollar signs as mathematics."""
+    text = "".join(char if char.isprintable() else "?" for char in str(name))
+    short = text if len(text) <= MOST_NAME_CHARACTERS else text[: MOST_NAME_CHARACTERS - 1] + "…"
+    return short.replace("$", r"\$")
+
+
+def ranked_rows(curves: Curves) -> list[int]:
+    """The best final score first, and the curves without one last."""
+    return sorted(range(len(curves)), key=curves.final_losses.__getitem__)
+
+
+def plot_front(comparison: Comparison, ax: Axes | None = None) -> Axes:
+    """Each rule's steps against its regret. The front is joined, and numbered in the legend."""
+    ax = _axes(ax)
+    known = [
+        (one, one.regret) for one in comparison.results if one.regret and one.regret.high < inf
+    ]
+    front = sorted(
+        (
+            (one.steps_used_at_most, regret.mean, one.rule)
+            for one, regret in known
+            if one in comparison.front
+        ),
+        key=lambda point: point[0],
+    )
+    for result, (mean, low, high) in known:
+        colour = BLUE if result in comparison.front else GREY
+        ax.plot([result.steps_used_at_most] * 2, [low, high], color=colour, alpha=0.35)
+        ax.plot(result.steps_used_at_most, mean, "o", color=colour, markersize=4)
+    ax.plot([point[0] for point in front], [point[1] for point in front], color=BLUE, linewidth=1)
+    chosen = comparison.recommended and comparison.recommended.rule
+    for number, (steps, regret, rule) in enumerate(front, 1):
+        label = _text(expression(rule)) + (", recommended" if rule == chosen else "")
+        ax.plot(
+            steps, regret, "o", color=ORANGE if rule == chosen else BLUE, label=f"{number}  {label}"
+        )
+        ax.annotate(str(number), (steps, regret), xytext=(5, 5), textcoords="offset points")
+    if front:
+        ax.legend(frameon=False, loc="upper right", fontsize="small")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="steps used", ylabel="regret", xlim=(0, None))
+    return ax
+
+
+def _score_limits(simulation: Simulation, scores: list[np.ndarray]) -> tuple[float, float] | None:
+    """From the best score to the worst usual one: a few exploding trials must not flatten all."""
+    sign = 1 if simulation.curves.direction == "minimize" else -1
+    losses = [finite for one in scores if len(finite := sign * one[np.isfinite(one)])]
+    if not losses:
+        return None
+    best = min(one.min() for one in losses)
+    low, high = np.percentile([one[0] for one in losses], [25, 75])
+    worst = min(
+        max(one.max() for one in losses), high + max(1.5 * (high - low), 0.1 * (high - best))
+    )
+    margin = 0.04 * (worst - best)
+    first, second = sorted((sign * (best - margin), sign * (worst + margin)))
+    return (first, second) if 0 < margin < inf else None
+
+
+def plot_curves(simulation: Simulation, ax: Axes | None = None) -> Axes:
+    """The curves, with where each was cut and the winner. A diverged score leaves a gap."""
+    ax, curves = _axes(ax), simulation.curves
+    scores = [np.array(curve.scores) for curve in curves.curves]
+    limits = _score_limits(simulation, scores)
+    reach = (
+        (-1e300, 1e300)
+        if limits is None
+        else (2 * limits[0] - limits[1], 2 * limits[1] - limits[0])
+    )
+    points = [
+        np.column_stack(
+            [np.array(curve.steps, float), np.where(np.isfinite(one), one.clip(*reach), np.nan)]
+        )
+        for curve, one in zip(curves.curves, scores, strict=True)
+    ]
+    played = [
+        (line, outcome.reports, outcome.fate)
+        for line, outcome in zip(points, simulation.outcomes, strict=True)
+    ]
+    layers = (
+        (
+            [line[reports - 1 :] for line, reports, fate in played if fate == "pruned"],
+            FAINT,
+            0.5,
+            "steps saved",
+        ),
+        (
+            [line[:reports] for line, reports, fate in played if fate == "pruned"],
+            GREY,
+            0.6,
+            "pruned",
+        ),
+        ([line for line, _, fate in played if fate == "censored"], GREEN, 0.8, "censored"),
+        ([line for line, _, fate in played if fate == "completed"], BLUE, 0.9, "completed"),
+    )
+    for lines, colour, width, label in layers:
+        if lines:
+            ax.add_collection(LineCollection(lines, colors=colour, linewidths=width, label=label))
+    if cuts := [line[reports - 1] for line, reports, fate in played if fate == "pruned"]:
+        ax.plot(
+            *np.transpose(cuts),
+            "x",
+            color="#33373d",
+            markersize=3.5,
+            markeredgewidth=0.7,
+            label="cut here",
+        )
+    if curves.final_losses[row := ranked_rows(curves)[0]] < inf:
+        lost = " (lost)" if simulation.winner_lost else ""
+        label = f"winner: trial {_text(curves.curves[row].trial)}{lost}"
+        ax.plot(*points[row].T, color=ORANGE, linewidth=2, label=label)
+        ax.plot(
+            *points[row][simulation.outcomes[row].reports - 1],
+            "X" if lost else "*",
+            color=ORANGE,
+            markersize=10,
+        )
+    ax.autoscale_view()
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="step", ylabel="score", ylim=limits)
+    corner = "upper right" if curves.direction == "minimize" else "lower right"
+    ax.legend(loc=corner, fontsize="small", framealpha=0.9, edgecolor="none")
+    return ax
+
+
+def plot_survival(result: Result, curves: Curves, ax: Axes | None = None) -> Axes:
+    """Each trial's chance of not being pruned, from the best final score to the worst."""
+    ax, rows = _axes(ax), ranked_rows(curves)
+    trials = [curves.curves[row].trial for row in rows]
+    ranks, chances = range(1, len(rows) + 1), [result.survival[trial] for trial in trials]
+    colours = [BLUE if curves.final_losses[row] < inf else GREY for row in rows]
+    if colours[0] == BLUE:
+        colours[0] = ORANGE
+    ax.vlines(ranks, 0, chances, colors=colours, linewidth=1)
+    ax.scatter(ranks, chances, s=12, c=colours, clip_on=False)
+    if len(rows) <= MOST_NAMED_TRIALS:
+        ax.set_xticks(ranks, list(map(_text, trials)), rotation=90)
+    else:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    label = "trials by final score, the best first" + " (grey: diverged or cut short)" * (
+        GREY in colours
+    )
+    ax.set(xlabel=label, ylabel="chance of surviving", ylim=(0, 1.03))
+    return ax
