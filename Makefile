@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint bench
+.PHONY: demo test test-ray lint bench mutate
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -27,6 +27,11 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.peers
+
+mutate: .venv/.dev
+	$(BIN)/python -m pip install --quiet 'mutmut>=3.10'
+	$(BIN)/mutmut run
+	$(BIN)/mutmut results
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

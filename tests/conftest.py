@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from n4m_pure.cli import main
 
@@ -17,6 +17,9 @@ settings.register_profile(
 )
 settings.register_profile(
     "deep", settings.get_profile("seeded"), derandomize=False, max_examples=2000
+)
+settings.register_profile(
+    "mutation", settings.get_profile("seeded"), max_examples=12, phases=[Phase.generate]
 )
 settings.load_profile("seeded")
 

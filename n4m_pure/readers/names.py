@@ -19,7 +19,10 @@ _METRICS = (
     "|bleu|perplexity|ppl|reward|return|objective|value|metric|result"
 )
 _FOLDS = "fold|split|resample|cv_fold"
-_STEPS = "steps?|epochs?|iter|iterations?|training_iteration|(trainer_)?global_step|round|resource|budget"
+_STEPS = (
+    "steps?|epochs?|iter|iterations?|training_iteration|(trainer_)?global_step|round"
+    "|resource|budget"
+)
 # For each role, the usual names, and then those that count only where no usual one is present.
 _NAMES: dict[Role, tuple[str, ...]] = {
     "trial": (

@@ -34,19 +34,12 @@ def _reading(
     curves = []
     for number, state, started, ended, scores in trials:
         if scores:
-            # Optuna times whole trials, so each report gets an equal share.
-            share = started and ended and max((ended - started).total_seconds(), 0) / len(scores)
-            steps = tuple(sorted(scores))
-            durations = None if share is None else (share,) * len(steps)
-            curves.append(
-                Curve(
-                    number,
-                    steps,
-                    tuple(map(scores.__getitem__, steps)),
-                    state != "COMPLETE",
-                    durations,
-                )
-            )
+            steps, durations = tuple(sorted(scores)), None
+            if started and ended:
+                # Optuna times whole trials, so each report gets an equal share.
+                durations = (max((ended - started).total_seconds(), 0) / len(steps),) * len(steps)
+            own = tuple(map(scores.__getitem__, steps))
+            curves.append(Curve(number, steps, own, state != "COMPLETE", durations))
     if not curves:
         raise DataError(
             f"{source}: the study {study!r} has final values and no steps; "

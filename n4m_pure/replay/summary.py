@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import inf
 
 from n4m_pure.replay.compare import Comparison, Result
 from n4m_pure.replay.curves import Curves
@@ -20,6 +21,8 @@ def headline(curves: Curves, workers: int) -> str:
 def _interval(estimate: Estimate | None, spell: Callable[[float], str]) -> str:
     if estimate is None:
         return "unknown"
+    if estimate.mean == inf:
+        return "no finisher in some orders"
     mean, low, high = map(spell, estimate)
     return mean if low == high else f"{mean} ({low} to {high})"
 
@@ -91,7 +94,7 @@ def caveats(comparison: Comparison) -> list[str]:
     if any(curve.cut_short for curve in comparison.curves.curves):
         lines.append(
             "A trial is censored when a rule keeps it until its record runs out. The steps then "
-            "lie between the two figures, and rules are ranked by the higher. Regret and the winner "
-            "count only the curves that were recorded to their end."
+            "lie between the two figures, and rules are ranked by the higher. Regret and the "
+            "winner count only the curves that were recorded to their end."
         )
     return lines

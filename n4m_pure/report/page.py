@@ -23,14 +23,21 @@ _OPENING = "<!doctype html>"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2127; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.5rem; overflow-wrap: anywhere; } h2 { font-size: 1.15rem; margin-top: 2.2rem; }
-p { margin: .3rem 0; } img { width: 100%; height: auto; } .note { color: #565d68; }
-.advice { background: #fff5ed; border-left: 4px solid #d55e00; padding: .6rem 1rem; margin: 1rem 0; }
-.advice p:first-child { font-weight: 600; font-size: 1.1rem; } pre { overflow-x: auto; margin: .5rem 0; }
-.scroll { overflow: auto; max-height: 42rem; }
-table { border-collapse: collapse; width: 100%; font-size: .87rem; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: .25rem .6rem; border-bottom: 1px solid #e4e7eb; vertical-align: top; }
-th { position: sticky; top: 0; background: #f4f5f7; } td:first-child { overflow-wrap: anywhere; min-width: 4rem; }
+h1 { font-size: 1.5rem; overflow-wrap: anywhere; }
+h2 { font-size: 1.15rem; margin-top: 2.2rem; }
+p { margin: .3rem 0; }
+img { width: 100%; height: auto; }
+pre { overflow-x: auto; margin: .5rem 0; }
+.note { color: #565d68; }
+.advice { background: #fff5ed; border-left: 4px solid #d55e00; padding: .6rem 1rem;
+          margin: 1rem 0; }
+.advice p:first-child { font-weight: 600; font-size: 1.1rem; }
+.scroll { overflow: auto; max-height: 42rem; margin-bottom: .6rem; }
+table { border-collapse: collapse; width: 100%; font-size: .87rem; }
+th, td { text-align: left; padding: .25rem .6rem; border-bottom: 1px solid #e4e7eb;
+         vertical-align: top; font-variant-numeric: tabular-nums; }
+th { position: sticky; top: 0; background: #f4f5f7; }
+td:first-child { overflow-wrap: anywhere; min-width: 4rem; }
 """
 
 
@@ -89,7 +96,7 @@ def page(comparison: Comparison, title: str, notes: Sequence[str]) -> str:
 <h2>Where {name} cuts the curves, in the first order</h2>
 {_picture("The curves, and where each was cut", lambda ax: plots.plot_curves(run, ax), 5)}
 <h2>Each trial's chance of surviving {name}</h2>
-{_picture("The chance of surviving, by rank", lambda ax: plots.plot_survival(result, curves, ax), 3.4)}
+{_picture("The chance of surviving", lambda ax: plots.plot_survival(result, curves, ax), 3.4)}
 <h2>Verdicts in the first order, the best trial first</h2>
 {_trials(result, run)}
 </html>

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import inf
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -148,7 +149,7 @@ def plot_curves(simulation: Simulation, ax: Axes | None = None) -> Axes:
     ax.autoscale_view()
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="step", ylabel="score", ylim=limits)
-    corner = "upper right" if curves.direction == "minimize" else "lower right"
+    corner: Any = "upper right" if curves.direction == "minimize" else "lower right"
     ax.legend(loc=corner, fontsize="small", framealpha=0.9, edgecolor="none")
     return ax
 

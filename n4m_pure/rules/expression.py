@@ -24,5 +24,5 @@ def expression(rule: object) -> str:
         elif parameter.default is parameter.empty:
             arguments.append(expression(value))
         elif value != parameter.default:
-            arguments.append(f"{name}={value!r}")
+            arguments.append(f"{name}={repr(value).removesuffix('.0')}")
     return f"{type(rule).__name__}({', '.join(arguments)})"

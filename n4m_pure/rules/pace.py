@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from math import inf, sqrt
+from math import ceil, inf, sqrt
 from typing import Any
 
 import attrs
@@ -12,6 +12,7 @@ from n4m_pure.rules import settings
 from n4m_pure.rules.protocol import ShippedRule
 from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
 
+WINDOW = 2
 # The credit that a trial gets, as a multiple of its recent gain.
 CREDIT_AT_THE_END = 0.5
 CREDIT_WITHOUT_A_LEADER = 3.0
@@ -27,15 +28,15 @@ _LEVEL = "at step {step} its level {level}, with {credit} of credit for its rece
 class Pace(ShippedRule):
     """Prunes a trial that is behind the leader by more than its own progress could make up.
 
-    Its *level* is the better of its last two scores. Its *gain* is how far its best score has moved
-    over the later half of its reports. The leader is the completed trial with the best final score,
-    and the threshold is the leader's best score by this step, though never better than its last.
-    The trial is pruned when its level is strictly worse than that even after a credit of
+    Its *level* is the best of its last 2 * `caution` scores (rounded up, and at least two); the
+    rule waits for that many. Its *gain* is how far its best score has moved over the later half of
+    its reports. The leader is the completed trial with the best final score, and the threshold is
+    the leader's best score by this step, though never better than its last. The trial is pruned
+    when its level is strictly worse than that even after a credit of
     `caution` * gain * sqrt(leader's resource / own resource) / 2. A diverged score is pruned.
 
     Until a trial has completed, the threshold is the best quartile of the peers at this step, and
-    the credit is `caution` * gain * 3. A first report is never judged. This is a measured
-    heuristic, with no guarantee.
+    the credit is `caution` * gain * 3. This is a measured heuristic, with no guarantee.
 
     >>> history = History().start("a").report("a", 0, 0.6).report("a", 1, 0.3)
     >>> history = history.finish("a", "completed").start("x").report("x", 0, 0.9)
@@ -49,8 +50,10 @@ class Pace(ShippedRule):
 
     def _judge(self, history: History, report: Reported) -> Verdict:
         step, reports = report.step, report.earlier_reports + 1
-        if reports == 1:
-            return ruling(self, report, UNJUDGED, "its first report shows no pace yet", {})
+        window = max(WINDOW * self.caution, WINDOW)
+        if reports < window:
+            reason = "with {reports:report}, it shows no pace yet"
+            return ruling(self, report, UNJUDGED, reason, {"reports": reports})
         evidence: dict[str, Any]
         if leader := _LEADERS.best_other(history, report.number):
             evidence, source = {"reference": leader.trial}, "the pace of trial {reference!r}"
@@ -71,7 +74,9 @@ class Pace(ShippedRule):
             reason = "{the_score} is behind {threshold}, " + source
             return ruling(self, report, True, reason, evidence)
 
-        level = min(report.loss, history.earlier_report(report, 1).loss)
+        level = report.loss
+        for back in range(1, ceil(window)):
+            level = min(level, history.earlier_report(report, back).loss)
         gain = history.earlier_report(report, reports - reports // 2).best_loss - report.best_loss
         credit = self.caution * multiple * gain
         evidence["level"], evidence["credit"] = history.score_of(level), credit

@@ -166,10 +166,11 @@ def pace(rule, scan):
     else:
         peers = scan.peers(scan.curves)
         bar, multiple = peers[len(peers) // 4] if peers else math.inf, 3
-    if len(own) < 2 or bar == math.inf:
+    window = max(math.ceil(2 * rule.caution), 2)
+    if len(own) < window or bar == math.inf:
         return None
     gain = min(own[: len(own) // 2]) - min(own)
-    return own[-1] == math.inf or min(own[-2:]) - bar > rule.caution * multiple * gain
+    return own[-1] == math.inf or min(own[-window:]) - bar > rule.caution * multiple * gain
 
 
 def paired_racing(rule, scan):
