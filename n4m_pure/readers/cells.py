@@ -36,6 +36,11 @@ def is_blank(cell: Any) -> bool:
     return cell is None or cell is ABSENT or (isinstance(cell, str) and not cell.strip())
 
 
+def holds_only_words(cells: Sequence[Any]) -> bool:
+    filled = (str(cell) for cell in cells if not is_blank(cell))
+    return not any(re.search(r"(?i)\d|^\W*(nan|inf)", cell) for cell in filled)
+
+
 def _read_as(text: str, mark: str) -> str | None:
     """The number in Python's spelling, if `mark` is the decimal mark."""
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS).strip().removeprefix("'")
@@ -145,7 +150,8 @@ def trial_id(sheet: Sheet, cell: Any, row: int) -> TrialId:
     if is_blank(cell) or (isinstance(cell, float) and math.isnan(cell)):
         raise sheet.error(row, "the trial is missing")
     if isinstance(cell, str):
-        return str(cell).strip()
+        # A spreadsheet may write one name with another kind of space, or a decomposed accent.
+        return unicodedata.normalize("NFC", " ".join(cell.split()))
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() else str(cell)
     trial = plain_int(cell)

@@ -10,6 +10,8 @@ from n4m_pure.errors import DataError
 from n4m_pure.history import TrialId
 from n4m_pure.replay.curves import Curve, natural_key
 
+_TOTALS = ("total", "totals", "grand total")
+
 
 def collect(
     trials: Sequence[TrialId],
@@ -34,6 +36,10 @@ def collect(
                 f"{places(first, at)}: trial {trial!r} has two scores at step {step}, "
                 f"{scores[first]} and {scores[at]}{hint}"
             )
+
+    if str(last := next(reversed(reports), "")).casefold() in _TOTALS:
+        at = next(iter(reports[last].values()))
+        raise DataError(f"{places(at, at)}: {last!r} looks like a sum; remove or rename it")
 
     curves, rising = [], True
     for trial, rows in reports.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from n4m_pure.errors import DataError
 from n4m_pure.readers import names
 from n4m_pure.readers.reading import Choices
 from n4m_pure.readers.sheet import ABSENT, Sheet, limit_cells
+from n4m_pure.readers.wide_table import step_columns
 
 DELIMITERS = ",;\t| "
 MOST_TITLE_LINES = 50
@@ -22,13 +24,21 @@ def _rows(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
+def _has_a_word(family: str) -> bool:
+    return re.fullmatch(r"[^;,|\t]*[a-zA-Z]{2}[^;,|\t]*", family) is not None
+
+
 def _header_likeness(cells: list[str], choices: Choices) -> int:
     if sum(1 for cell in cells if cell.strip()) < 2:
         return 0
     wanted = {"trial": choices.trial, "step": choices.step, "metric": choices.metric}
-    return 1 + sum(
-        bool(names.candidates(role, cells) or (name and names.matching(name, cells)))  # type: ignore[arg-type]
-        for role, name in wanted.items()
+    return (
+        1
+        + any(map(_has_a_word, step_columns(cells)))
+        + sum(
+            bool(names.candidates(role, cells) or (name and names.matching(name, cells)))  # type: ignore[arg-type]
+            for role, name in wanted.items()
+        )
     )
 
 
@@ -44,8 +54,13 @@ def _possible_headers(top: list[str], choices: Choices) -> Iterator[tuple[Any, i
                 # Titles hold spaces too, so those count only where the next line has as many.
                 if delimiter != " " or len(cells) == len(below):
                     likeness = _header_likeness(cells, choices)
-                    fits = len(cells) >= len(below) > 1
-                    yield (likeness > 0 and delimiter != " ", likeness, fits), start, delimiter
+                    filled = sum(1 for cell in cells if cell.strip())
+                    fits = 2 * filled > len(cells) >= len(below) > 1
+                    yield (
+                        (likeness > 0 and delimiter != " ", likeness, fits, -start),
+                        start,
+                        delimiter,
+                    )
 
 
 def read_delimited(text: TextIO, source: str, choices: Choices) -> Sheet:

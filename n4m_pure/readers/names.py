@@ -99,5 +99,7 @@ def choose(
     if found:
         several = listed([names[at] for at in found])
         raise DataError(f"{source}: the {role} could be {several}; choose one with {flag}")
+    if not names:
+        raise DataError(f"{source}: it holds no {role}")
     problem = f"cannot tell the {role}" if wanted is None else f"there is no {role} {wanted!r}"
     raise DataError(f"{source}: {problem} among {listed(names)}; name one with {flag}")

@@ -91,7 +91,7 @@ def _tune_logs(files: Sequence[Path]) -> list[Path]:
         if file.name == name
     }
     is_tunes = any(ITERATION.encode() in first_bytes(file, 1 << 20) for file in logs.values())
-    return list(logs.values()) if is_tunes else []
+    return [file for file in files if logs.get(file.parent) == file] if is_tunes else []
 
 
 def _read_folder(folder: Path, choices: Choices) -> Reading:

@@ -32,9 +32,13 @@ class Sheet:
 
     def places_of(self, rows: Sequence[int]) -> Callable[[int, int], str]:
         """Names two reports by their places in `rows`."""
-        return lambda one, other: (
-            f"{self.source}, {self.unit}s {self.lines[rows[one]]} and {self.lines[rows[other]]}"
-        )
+
+        def places(*reports: int) -> str:
+            lines = sorted({self.lines[rows[at]] for at in reports})
+            unit = self.unit + "s" * (len(lines) > 1)
+            return f"{self.source}, {unit} {' and '.join(map(str, lines))}"
+
+        return places
 
     def error(self, row: int, problem: str) -> DataError:
         return DataError(f"{self.source}, {self.unit} {self.lines[row]}: {problem}")

@@ -7,12 +7,9 @@ import io
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from n4m_pure.errors import DataError
 
 MOST_BYTES = 1 << 30
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 
 
 def first_bytes(path: Path, count: int) -> bytes:
@@ -28,13 +25,15 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 def open_text(path: Path) -> io.TextIOWrapper:
     """Line endings are left as they are, as `csv` needs."""
+    from ftfy import guess_bytes
+
     too_large = path.is_file() and path.stat().st_size > MOST_BYTES
     if too_large or len(data := first_bytes(path, MOST_BYTES + 1)) > MOST_BYTES:
         raise DataError(f"{path} is over the limit of {MOST_BYTES:,} bytes, uncompressed")
-    # A table is no prose, so its share of symbols says nothing about its encoding.
-    match = from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
-        raise DataError(f"{path} is not a text file; export the table as CSV")
-    return io.TextIOWrapper(io.BytesIO(str(match).encode()), "utf-8-sig", newline="")
+    try:
+        text, _ = guess_bytes(data)
+        if "\0" not in text:
+            return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
+    except UnicodeError:
+        pass
+    raise DataError(f"{path} is not a text file; export the table as CSV")

@@ -6,10 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import attrs
+
 from n4m_pure.errors import DataError
 from n4m_pure.history import TrialId
 from n4m_pure.readers import names
-from n4m_pure.readers.cells import Numbers, is_blank, trial_id
+from n4m_pure.readers.cells import Numbers, holds_only_words, is_blank, trial_id
 from n4m_pure.readers.collect import collect
 from n4m_pure.readers.extra_columns import cut_short_rows, seconds_in
 from n4m_pure.readers.reading import Choices, Reading
@@ -58,23 +60,31 @@ def read_column_per_trial(sheet: Sheet, choices: Choices) -> Reading:
         "step", choices.step, header, names.candidates("step", header), sheet.source
     )
     columns = [(name, at) for at, name in enumerate(header) if name and at != step]
-    return _column_per_trial(sheet, step, columns, f"wide {sheet.format} table", "the cells")
+    remarks = [name for name, at in columns if holds_only_words(sheet.columns[at])]
+    kept = [(name, at) for name, at in columns if name not in remarks] or columns
+    reading = _column_per_trial(sheet, step, kept, f"wide {sheet.format} table", "the cells")
+    note = f"These columns hold no number, and were left out: {names.listed(remarks)}."
+    return attrs.evolve(reading, notes=(note,) * bool(remarks))
 
 
 def is_chart_export(header: Sequence[str]) -> bool:
-    named = [name for name in header if name]
-    return len(named) > 1 and all(map(_CHART_COLUMN.fullmatch, named[1:]))
+    metrics = [parts[2] for parts in map(_CHART_COLUMN.fullmatch, header) if parts]
+    shared = len(set(metrics)) < len(metrics) or len(metrics) == 1
+    return shared and 2 * len(metrics) >= sum(map(bool, header))
 
 
 def read_chart_export(sheet: Sheet, choices: Choices) -> Reading:
     """W&B names a column "run - metric", and adds twins for the band that it draws around it."""
-    header, first = sheet.names, next(at for at, name in enumerate(sheet.names) if name)
+    header = sheet.names
+    others = [at for at, name in enumerate(header) if name and not _CHART_COLUMN.fullmatch(name)]
     by_metric: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for at, name in enumerate(header):
         if (parts := _CHART_COLUMN.fullmatch(name)) and not parts[3] and parts[2] != "_step":
             by_metric[parts[2]].append((parts[1], at))
     metric = names.choose_name("metric", choices.metric, list(by_metric), sheet.source)
-    step = names.choose("step", choices.step, header, [first], sheet.source)
+    step = names.choose(
+        "step", choices.step, header, names.candidates("step", header) or others, sheet.source
+    )
     return _column_per_trial(sheet, step, by_metric[metric], "W&B chart export", metric)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 
 import attrs
 import numpy as np
@@ -128,7 +129,7 @@ def test_schedules():
         ("AnyOf(" * 100 + "Never()" + ")" * 100, f"nested at most {MOST_LEVELS} levels"),
         ("Median()" + " " * 30_000, "at most 20,000 characters"),
     ],
-    ids=lambda text: text[:40],
+    ids=lambda text: re.sub(r"\W+", "-", text[:40]),
 )
 def test_a_bad_rule_is_refused_by_name(text, message):
     with pytest.raises(n4m_pure.Error, match=message):

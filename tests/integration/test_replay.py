@@ -1,0 +1,148 @@
+import math
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import attrs
+import numpy as np
+import pytest
+
+from n4m_pure import (
+    Asha,
+    Curve,
+    Curves,
+    DataError,
+    Median,
+    Never,
+    Optimizer,
+    PairedRacing,
+    Reported,
+    SettingError,
+    Threshold,
+    compare,
+    read_curves,
+    simulate,
+)
+from n4m_pure.replay.estimates import chance_of, mean_of
+from n4m_pure.replay.simulate import shuffled
+from tests.conftest import ROOT
+
+DIGITS = read_curves(ROOT / "examples" / "digits_mlp.csv", direction="minimize")
+
+
+def arrivals(run):
+    return "".join(event.trial for event in run.history.events if isinstance(event, Reported))
+
+
+def test_one_worker_does_what_the_shell_does():
+    study = Optimizer(pruner=Median())
+    study.optimize(lambda params: iter(DIGITS.curves[params.id].scores), len(DIGITS))
+    run = simulate(Median(), DIGITS)
+    assert [len(trial.scores) for trial in study.history.trials.values()] == [
+        o.reports for o in run.outcomes
+    ]
+    assert 0 < run.pruned < run.trials
+
+
+def test_workers_take_turns_on_the_virtual_clock():
+    curves = Curves.of({"a": [1, 1, 1], "b": [1], "c": [1, 1]}, direction="minimize")
+    assert [arrivals(simulate(Never(), curves, workers=n)) for n in (1, 2, 9)] == [
+        "aaabcc",
+        "abacac",
+        "abcaca",
+    ]
+    seconds = {"a": (5, 5, 5), "b": (1,), "c": (1, 9)}
+    timed = Curves(
+        [attrs.evolve(one, durations=seconds[one.trial]) for one in curves.curves], "minimize"
+    )
+    assert arrivals(simulate(Never(), timed, workers=2)) == "bcaaca"
+    assert simulate(Threshold(upper=0), timed).time_share == 7 / 26
+
+
+def test_a_trial_completes_at_its_last_step_unless_it_was_cut_short():
+    table = [
+        Curve("ends", (0,), (9.0,)),
+        Curve("kept", (0,), (0.0,), True),
+        Curve("cut", (0,), (9.0,), True),
+    ]
+    run = simulate(
+        Threshold(upper=5), Curves([*table, Curve("long", (0, 1, 2), (9.0, 5.0, 1.0))], "minimize")
+    )
+    assert [outcome.fate for outcome in run.outcomes] == [
+        "completed",
+        "censored",
+        "pruned",
+        "pruned",
+    ]
+    assert (run.best_trial, run.regret, run.censored, run.steps_unknown) == ("ends", 8, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("final", "best"), [("last", ("a", 5)), ("mean", ("b", 4)), ("best", ("c", 9))]
+)
+def test_final_scores(final, best):
+    scores = {"a": [1, 5], "b": [4, 4], "c": [9, math.inf]}
+    run = simulate(Never(), Curves.of(scores, direction="maximize", final=final))
+    assert (run.best_trial, run.best_score, run.regret) == (*best, 0)
+
+
+def test_regret_without_a_finisher_and_without_a_winner():
+    assert (
+        simulate(Threshold(upper=0), Curves.of([[1, 1]], direction="minimize")).regret == math.inf
+    )
+    hopeless = Curves.of([[math.nan]], direction="minimize")
+    assert simulate(Never(), hopeless).regret is compare(hopeless).recommended is None
+
+
+def test_bad_input_is_refused():
+    for error, call in [
+        (SettingError, lambda: simulate(Never(), DIGITS, workers=0)),
+        (SettingError, lambda: simulate(Never(), DIGITS, order=["0"])),
+        (SettingError, lambda: compare(DIGITS, [])),
+        (SettingError, lambda: compare(DIGITS, Median())),
+        (SettingError, lambda: Curves.of([[1]], direction="minimize", final="median")),
+        (DataError, lambda: simulate(Never(), [[1.0]])),
+        (DataError, lambda: Curve("a", (1, 0), (1.0, 1.0))),
+        (DataError, lambda: Curves([DIGITS.curves[0]] * 2, "minimize")),
+    ]:
+        with pytest.raises(error):
+            call()
+
+
+def test_the_result_is_the_same_under_any_executor_and_row_order():
+    rules = [Median(), Asha(), Asha(2), Asha(4), Never()]
+    alone = compare(DIGITS, rules, workers=3, orders=4)
+    for pool in (ThreadPoolExecutor(3), ProcessPoolExecutor(2, get_context("spawn"))):
+        with pool:
+            assert compare(DIGITS, rules, workers=3, orders=4, executor=pool) == alone
+    assert (
+        compare(Curves(DIGITS.curves[::-1], "minimize"), rules, workers=3, orders=4).results
+        == alone.results
+    )
+
+
+def test_a_rule_is_chosen_on_some_orders_and_reported_on_others():
+    comparison = compare(DIGITS, [Never(), Asha(), Median()], orders=6, tolerance=1)
+    held_out = [simulate(Asha(), DIGITS, order=shuffled(DIGITS, 0, draw)) for draw in (3, 4, 5)]
+    assert comparison.recommended.rule == Asha()
+    assert comparison.recommended.regret.mean == pytest.approx(
+        np.mean([run.regret for run in held_out])
+    )
+    assert compare(DIGITS, [Never(), Asha()], orders=6, tolerance=0).recommended.rule == Never()
+
+
+def test_the_front_holds_the_rules_that_nothing_beats():
+    curves = Curves.of([[2, 2], [3, 0], [9, 9]], direction="minimize")
+    rules = [Never(), Threshold(upper=5), Threshold(upper=2.5), Threshold(lower=2.5)]
+    assert [result.rule for result in compare(curves, rules).front] == rules[1:]
+    assert compare(curves, rules).results[2].survival == {0: 1, 1: 0, 2: 0}
+
+
+def test_folds_get_races():
+    folds = Curves.of([[1, 2], [3, 4]], direction="minimize", final="mean")
+    assert PairedRacing() in [result.rule for result in compare(folds).results]
+
+
+def test_intervals():
+    assert chance_of([False] * 20) == pytest.approx((0, 0, 0.161), abs=1e-3)
+    assert chance_of([True, False] * 50) == pytest.approx((0.5, 0.404, 0.596), abs=1e-3)
+    assert mean_of([0.0, 1.0] * 50) == pytest.approx((0.5, 0.4, 0.6), abs=0.015)
