@@ -27,11 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--orders", type=int, metavar="N", help="start orders (default: 10 to 40)")
     parser.add_argument("--seed", type=int, default=0, help="seeds the start orders (default: 0)")
     parser.add_argument(
-        "--tolerance",
+        "--regret-weight",
         type=float,
-        default=0.02,
-        metavar="SHARE",
-        help="the regret to accept, as a share of the gap from best to median (default: 0.02)",
+        default=5.0,
+        metavar="W",
+        help="raise it for a more cautious recommendation (default: 5)",
     )
     parser.add_argument("--processes", type=int, metavar="N", help="default: one for each core")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with plots")
@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
             workers=options.workers,
             orders=options.orders,
             seed=options.seed,
-            tolerance=options.tolerance,
+            regret_weight=options.regret_weight,
             executor=executor,
             progress=stack.enter_context(progress_bar("compare")),
         )
@@ -70,7 +70,9 @@ def run(options: Namespace) -> None:
     else:
         _say(comparison, notes)
     if options.html:
-        page.write_page(comparison, options.html, title=options.path, notes=notes)
+        page.write_page(
+            comparison, options.html, title=Path(options.path).resolve().name, notes=notes
+        )
 
 
 def _say(comparison: Comparison, notes: list[str]) -> None:
@@ -96,6 +98,6 @@ def _fields(comparison: Comparison) -> dict[str, Any]:
         "direction": curves.direction,
         "workers": comparison.workers,
         "rules": [plain(result) | {"front": result in front} for result in comparison.results],
-        "tolerated_regret": comparison.tolerated_regret,
+        "regret_weight": comparison.regret_weight,
         "recommended": comparison.recommended and plain(comparison.recommended),
     }

@@ -62,7 +62,7 @@ class Comparison:
     workers: int
     seed: int
     results: tuple[Result, ...]  # Over all orders.
-    tolerated_regret: float | None
+    regret_weight: float
     # Chosen on the first half of the orders, with its figures from the second half alone.
     recommended: Result | None
 
@@ -101,16 +101,13 @@ def _result(rule: Rule, curves: Curves, runs: Sequence[_Run]) -> Result:
     )
 
 
-def _choice(runs_by_rule: Sequence[Sequence[_Run]], tolerated: float) -> int:
-    """The cheapest rule within the tolerance, or else the one that comes nearest to it."""
+def _choice(runs_by_rule: Sequence[Sequence[_Run]], gap: float, regret_weight: float) -> int:
+    def price(run: _Run) -> float:
+        share = min(run.regret / gap, 1) if gap and run.regret else run.winner_lost
+        return run.steps_at_most + regret_weight * share
 
-    def merit(at: int) -> tuple[float, float]:
-        regret = statistics.fmean(run.regret or 0 for run in runs_by_rule[at])
-        return max(regret, tolerated), statistics.fmean(
-            run.steps_at_most for run in runs_by_rule[at]
-        )
-
-    return min(range(len(runs_by_rule)), key=merit)
+    prices = [statistics.fmean(map(price, runs)) for runs in runs_by_rule]
+    return prices.index(min(prices))
 
 
 def _completed(tasks: Sequence[tuple[Any, ...]], executor: Any) -> Iterator[list[_Run]]:
@@ -132,15 +129,15 @@ def compare(
     workers: int = 1,
     orders: int | None = None,
     seed: int = 0,
-    tolerance: float = 0.02,
+    regret_weight: float = 5.0,
     executor: Any = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
     """Replays each rule, by default a grid that suits the table, over `orders` start orders.
 
-    It recommends the cheapest rule whose mean regret is at most `tolerance` times the gap between
-    the best and the median final score. Any `concurrent.futures.Executor` may spread the work, and
-    changes nothing in the result.
+    It recommends the rule with the least share of steps + `regret_weight` * regret, with regret as
+    a share of the gap between the best and the median final score. Any
+    `concurrent.futures.Executor` may spread the work, and changes nothing in the result.
     """
     curves = as_curves(curves)
     if rules is not None and (isinstance(rules, str) or not isinstance(rules, Iterable)):
@@ -153,7 +150,7 @@ def compare(
     orders = settings.as_integer("orders", orders, least=2)
     workers = settings.as_integer("workers", workers, least=1)
     seed = settings.as_integer("seed", seed, least=0)
-    tolerance = settings.as_number("tolerance", tolerance, "0 or more", lambda value: value >= 0)
+    weight = settings.as_number("regret_weight", regret_weight, "0 or more", lambda w: w >= 0)
 
     groups = [rules[at : at + RULES_PER_TASK] for at in range(0, len(rules), RULES_PER_TASK)]
     tasks = [(group, curves, workers, seed, draw) for draw in range(orders) for group in groups]
@@ -163,16 +160,16 @@ def compare(
         progress(done / len(tasks))
     by_rule = [runs[at :: len(rules)] for at in range(len(rules))]
 
-    tolerated = recommended = None
+    recommended = None
     if finals := [loss for loss in curves.final_losses if loss < inf]:
-        tolerated = tolerance * (statistics.median(finals) - min(finals))
-        chosen = _choice([of_rule[: orders // 2] for of_rule in by_rule], tolerated)
+        gap = statistics.median(finals) - min(finals)
+        chosen = _choice([of_rule[: orders // 2] for of_rule in by_rule], gap, weight)
         recommended = _result(rules[chosen], curves, by_rule[chosen][orders // 2 :])
     return Comparison(
         curves=curves,
         workers=workers,
         seed=seed,
         results=tuple(_result(rule, curves, of) for rule, of in zip(rules, by_rule, strict=True)),
-        tolerated_regret=tolerated,
+        regret_weight=weight,
         recommended=recommended,
     )

@@ -66,8 +66,8 @@ def advice(comparison: Comparison) -> list[str]:
     figures = ", ".join(f"{name} {cell}" for name, cell in _cells(best).items())
     lines = [
         f"Recommended: {expression(best.rule)}",
-        f"On {orders - best.orders} orders, it was the cheapest rule with a mean regret within "
-        f"{comparison.tolerated_regret:.3g}, or else the nearest to that.",
+        f"It struck the best balance on {orders - best.orders} orders, where a regret of 1% of the "
+        f"gap from best to median trial counts as {comparison.regret_weight:g}% of the steps.",
         f"On the other {best.orders}: {figures}.",
     ]
     if best.steps_used_at_most >= 1:

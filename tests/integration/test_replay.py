@@ -121,13 +121,15 @@ def test_the_result_is_the_same_under_any_executor_and_row_order():
 
 
 def test_a_rule_is_chosen_on_some_orders_and_reported_on_others():
-    comparison = compare(DIGITS, [Never(), Asha(), Median()], orders=6, tolerance=1)
+    comparison = compare(DIGITS, [Never(), Asha(), Median()], orders=6, regret_weight=0)
     held_out = [simulate(Asha(), DIGITS, order=shuffled(DIGITS, 0, draw)) for draw in (3, 4, 5)]
     assert comparison.recommended.rule == Asha()
     assert comparison.recommended.regret.mean == pytest.approx(
         np.mean([run.regret for run in held_out])
     )
-    assert compare(DIGITS, [Never(), Asha()], orders=6, tolerance=0).recommended.rule == Never()
+    assert (
+        compare(DIGITS, [Never(), Asha()], orders=6, regret_weight=100).recommended.rule == Never()
+    )
 
 
 def test_the_front_holds_the_rules_that_nothing_beats():

@@ -23,7 +23,6 @@ from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.search.space import admitted, as_space
 from tests.properties.law_table import representative
 
-
 SPACE = {
     "rate": Float(1e-4, 1, log=True),
     "drop": Float(0.1, 0.35, step=0.1),

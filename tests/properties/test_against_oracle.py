@@ -26,12 +26,14 @@ def compare(rule, history, *report):
 
 
 def with_forks(history, other_score):
-    """Each report when it was new, in turn with a fork in which it went otherwise; then again,
-    against the final history."""
+    """Each report when it was new, in turn with a fork in which it went otherwise; and again
+    when it is old."""
     for before, trial, step, score in reports_of(history):
         yield "new", before, trial, step, score
         if len(before.events) % 5 == 0:
             yield "fork", before.report(trial, step, other_score), trial, step, other_score
+        for earlier in before.trials[trial].reports[-2:]:
+            yield "old", before, trial, earlier.step, earlier.score
     for event in history.events[::2]:
         if isinstance(event, Reported):
             yield "old", history, event.trial, event.step, event.score

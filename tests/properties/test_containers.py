@@ -115,3 +115,12 @@ def test_statistics_are_exact(losses, percent):
     for loss in losses:
         moments = moments.add(loss)
     assert moments.add(0.3, -1).standard_deviation() == textbook.stdev(losses)
+
+
+def test_the_standard_deviation_stays_exact_for_many_small_integers():
+    rng, moments, losses = random.Random(0), statistics.Moments(), []
+    for count in range(1, 3001):
+        losses.append(float(rng.random() < 0.001))
+        moments = moments.add(losses[-1])
+        if count % 100 == 0:
+            assert moments.standard_deviation() == textbook.stdev(losses)

@@ -76,6 +76,7 @@ def test_an_ending_keeps_its_score_and_error_and_may_be_repeated():
     history = history_of("A@0=1").finish("A", "failed", math.nan, error="out of memory")
     assert history.trials["A"].error == "out of memory"
     assert math.isnan(history.trials["A"].score)
+    assert pickle.loads(pickle.dumps(history)).trials["A"].error == "out of memory"
     assert history.finish("A", "failed", float("nan"), error="out of memory") is history
 
 
@@ -109,7 +110,9 @@ def test_other_numbers_become_plain_ones(score):
         (int, 3),
         (float, 0.5),
     ]
+    assert report[4:] == (0.5, 0.5, 0, -1, 0.5)
     assert history.trials[7].scores[np.int32(3)] == 0.5
+    assert "3" not in history.trials[7].scores
 
 
 REFUSED = [
@@ -178,6 +181,21 @@ def test_several_objectives_take_one_score_each():
     for score in (1.0, (1.0,), (1.0, 2.0, 3.0), (1.0, None)):
         with pytest.raises(n4m_pure.EventError, match="2 numbers, one for each objective"):
             history.report("A", 0, score)
+
+
+def test_reprs_say_what_was_given():
+    history = history_of("A@0=1 A:completed=2")
+    assert repr(history.events) == (
+        "(Started(trial='A'), Reported(trial='A', step=0, score=1.0), "
+        "Finished(trial='A', status='completed', score=2.0))"
+    )
+    assert repr(history.trials) == "{'A': <Trial 'A': completed, 1 reports>}"
+    assert (list(history.trials["A"].scores), *history.trials["A"].scores.values()) == ([0], 1)
+
+
+def test_an_empty_history_knows_no_trial():
+    with pytest.raises(n4m_pure.EventError, match="a trial id must be"):
+        History().report(None, 0, 1.0)
 
 
 def test_only_events_and_text_are_taken_as_such():

@@ -31,6 +31,8 @@ from n4m_pure import (
 )
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.parse import MOST_LEVELS, shipped_rules
+from n4m_pure.rules.protocol import judge_leniently, judge_of
+from n4m_pure.rules.rungs import missed_rungs
 from n4m_pure.testing import rules
 from tests.script import history_of
 
@@ -82,6 +84,7 @@ def test_settings_become_plain_values():
 
 
 def test_schedules():
+    assert Asha().schedule(1) == (0,)
     assert Asha(2, 3).schedule(12) == (2, 5, 11)
     assert Asha(2, 3, every_step=True).schedule(5) == (2, 3, 4)
     assert Hyperband(10, 2, 3).schedule() == ((2, 5), (5,))
@@ -172,6 +175,8 @@ def test_a_verdict_is_a_value_and_users_words_stay_as_they_are():
     assert (verdict.parts[0].rule, verdict.parts[0].prune) == (Above(0), True)
     assert type(verdict.parts[0].prune) is bool
     assert len({verdict, pickle.loads(pickle.dumps(verdict)), verdict.parts[0]}) == 2
+    assert verdict != "Prune"
+    assert str(verdict.parts[0]) == "Prune (Above): {it} is so."
     with pytest.raises(AttributeError):
         verdict.prune = False
     with pytest.raises(TypeError):
@@ -209,3 +214,30 @@ def test_an_absent_objective_is_an_error():
         decide(OnObjective(Median(), 1), history_of("X"), "X", 0, 1.0)
     with pytest.raises(SettingError, match="index 2: the study has 2"):
         decide(OnObjective(Median(), 2), history_of("X", ["minimize"] * 2), "X", 0, (1.0, 1.0))
+
+
+def test_expressions_leave_out_the_defaults():
+    text = "AnyOf(Warmup(Percentile(percentile=25), 2), Above(limit=0.5), Racing(delta=0.5))"
+    assert expression(parse_rule(text, Above=Above)) == text
+
+
+@pytest.mark.parametrize(
+    ("rule", "steps_that_can_be_judged"),
+    [
+        (Asha(min_resource=3), [2, 3, 4, 5, 6]),
+        (Warmup(AnyOf(Never(), Hyperband(6, 2, 2)), 1), [1, 3]),
+        (Hyperband(5, 2, 2, catch_up=True), [1, 2, 3, 4]),
+    ],
+)
+def test_missed_rungs(rule, steps_that_can_be_judged):
+    assert [step for step in range(7) if not missed_rungs(rule, [step])] == steps_that_can_be_judged
+
+
+def test_a_lenient_host_keeps_a_late_report_unjudged():
+    history = history_of("X@5=1")
+    verdict = judge_leniently(judge_of(Median()), Median(), history, history.preview("X", 3, 1))
+    assert (verdict.judged, dict(verdict.evidence)) == (False, {"highest_step": 5})
+    assert (
+        str(verdict)
+        == "Keep (Median): step 3 arrived after step 5, and the rule needs rising steps."
+    )

@@ -8,6 +8,7 @@ import pytest
 from n4m_pure import History, StepOrderError, decide, parse_rule
 from tests.properties.oracle import Scan
 from tests.properties.test_against_oracle import compare, with_forks
+from tests.script import history_of
 
 
 def messy_study(seed, direction, trials=9):
@@ -91,3 +92,9 @@ def test_an_objective_is_judged_as_a_study_of_its_own(text):
             wrapped = parse_rule(f"OnObjective({text}, 1)")
             verdict = decide(wrapped, both.at(len(history.events)), trial, step, (0.0, score))
             assert verdict.parts == (expected,)
+
+
+def test_equal_scores_never_differ_by_rounding_in_a_paired_race():
+    for score in (n / 97 for n in range(1, 97)):
+        history = history_of(f"A@0..6={score} A:completed B@0..6={score} B:completed X")
+        assert decide(parse_rule("PairedRacing()"), history, "X", 0, score).evidence["margin"] == 0
