@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint bench mutate
+.PHONY: demo test test-ray test-wheel test-oldest lint bench mutate
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -19,6 +19,20 @@ test-ray: .venv/.ray
 		N4M_RAY_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/ray/test_tuner.py; \
 	else echo "Skipped the tests that start Ray: set LOOPBACK_ONLY to an isolating wrapper."; fi
 
+test-wheel: .venv/.dev
+	rm -rf dist
+	$(BIN)/python -m build --outdir dist . >/dev/null
+	PYTHON=$(PYTHON) tests/installed.sh dist/*.whl
+
+# Every ">=" of the package and its extras becomes "==", in an environment of its own.
+test-oldest:
+	$(PYTHON) -m venv --clear build/oldest
+	sed '/^dev = /,$$d; /^requires/d' pyproject.toml | grep -o '"[a-z].*>=[0-9.]*"' \
+		| sed 's/"//g; s/\[tune\]//; s/>=/==/' > build/oldest/pins.txt
+	build/oldest/bin/pip install --quiet --constraint build/oldest/pins.txt --editable '.[dev,ray]'
+	build/oldest/bin/pytest -q --numprocesses auto
+	build/oldest/bin/pytest -q tests/ray/test_hooks.py
+
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -26,7 +40,8 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks.peers
+	for name in peers scaling memory journal adapters replay; do \
+		$(BIN)/python -m benchmarks.$$name || exit; done
 
 mutate: .venv/.dev
 	$(BIN)/python -m pip install --quiet 'mutmut>=3.10'

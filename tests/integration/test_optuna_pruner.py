@@ -1,10 +1,14 @@
 import gc
+import inspect
 import math
 import multiprocessing
 import pickle
 import random
+import re
+import textwrap
 import weakref
 
+import numpy as np
 import optuna
 import pytest
 from optuna.storages import journal
@@ -15,6 +19,8 @@ from n4m_pure import (
     Hyperband,
     Median,
     MissedRungsWarning,
+    Never,
+    PairedRacing,
     Percentile,
     Plateau,
     Racing,
@@ -251,3 +257,46 @@ def test_it_works_inside_optunas_patient_pruner():
     study = optuna.create_study(pruner=optuna.pruners.PatientPruner(Pruner(Median(1)), patience=1))
     study.optimize(objective, 20)
     assert {state for state, _ in stops(study)} == {TrialState.COMPLETE, TrialState.PRUNED}
+
+
+def our_percentile(percentile=50, n_startup_trials=5, n_warmup_steps=0, interval_steps=1):
+    guards = {"startup_trials": n_startup_trials, "warmup_steps": n_warmup_steps}
+    return Percentile(
+        percentile, interval_steps=interval_steps, compare="best", peers_as_of="now", **guards
+    )
+
+
+IN_PLACE_OF = {
+    "MedianPruner": our_percentile,
+    "PercentilePruner": our_percentile,
+    "SuccessiveHalvingPruner": Asha,
+    "HyperbandPruner": Hyperband,
+    "ThresholdPruner": Threshold,
+    "WilcoxonPruner": lambda p_threshold: PairedRacing(),
+    "NopPruner": Never,
+}
+
+
+@pytest.mark.parametrize("name", IN_PLACE_OF)
+def test_the_scenario_in_optunas_documentation(name, monkeypatch):
+    """The code comes from the installed docstring, and runs with our pruner for its own."""
+    example = inspect.getdoc(getattr(optuna.pruners, name)).partition(".. testcode::\n")[2]
+    margin = re.search(r"^ +", example, re.MULTILINE).group()
+    code = textwrap.dedent(re.match(rf"(?:{margin}.*\n|\n)*", example + "\n").group())
+    monkeypatch.setattr(optuna.samplers, "TPESampler", lambda: optuna.samplers.RandomSampler(0))
+
+    def run(make_pruner):
+        np.random.seed(0)
+        names = {"make_pruner": make_pruner}
+        exec(re.sub(rf"(optuna\.pruners\.)?\b{name}\(", "make_pruner(", code), names)
+        return names["study"]
+
+    study = run(lambda *given, **named: Pruner(IN_PLACE_OF[name](*given, **named)))
+    mirrored = study.pruner.history(study).trials.values()
+    assert [trial.scores for trial in mirrored] == [
+        trial.intermediate_values for trial in study.trials
+    ]
+    if name in ("MedianPruner", "PercentilePruner", "ThresholdPruner", "NopPruner"):
+        assert stops(study) == stops(run(getattr(optuna.pruners, name)))
+    else:
+        assert any(study.pruner.verdict(study, trial) for trial in study.trials)

@@ -21,6 +21,8 @@ from n4m_pure import (
     read_journal,
 )
 from n4m_pure.adapters.ray import Scheduler
+from tests.conftest import ROOT
+from tests.integration.test_manual import blocks_of
 
 
 def trial(name, **fields):
@@ -165,3 +167,10 @@ def test_steps_that_miss_every_rung_are_warned_of():
     scheduler = scheduler_of(Hyperband(27))
     with pytest.warns(MissedRungsWarning, match="catch_up=True"):
         [report(scheduler, "a", iteration, 1) for iteration in (10, 20, 30)]
+
+
+def test_the_sample_in_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [sample] = (text for _, text in blocks_of(ROOT / "docs" / "hosts.md") if "from ray" in text)
+    exec(sample, names := {})
+    assert isinstance(names["config"].scheduler, Scheduler)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from n4m_pure import audit, explain, read_journal
+from n4m_pure import audit, explain, read_curves, read_journal
 from tests.ray.experiment import CRASHES_ONCE, LEVELS, STEPS
 
 pytestmark = pytest.mark.skipif(
@@ -44,6 +44,11 @@ def check_finished_experiment(folder):
 def test_a_run_on_two_workers(tmp_path):
     assert launch(tmp_path, "start").wait(600) == 0
     trials = check_finished_experiment(tmp_path)
+    from_tune = read_curves(tmp_path / "run", direction="minimize").curves
+    assert {curve.trial: (curve.scores, curve.cut_short) for curve in from_tune} == {
+        name: (tuple(trial.scores.values()), trial.status == "pruned")
+        for name, trial in trials.items()
+    }
     logs = list(tmp_path.glob("run/*/result.json"))
     assert len(logs) == len(LEVELS)
     for log in logs:
