@@ -22,6 +22,7 @@ def compare(rule, history, *report):
     verdict = decide(rule, history, *report)
     assert (verdict.prune, verdict.judged) == (bool(expected), expected is not None), verdict
     assert str(verdict).startswith(f"{'Prune' if expected else 'Keep'} ({type(rule).__name__}): ")
+    assert "{" not in str(verdict)
     return expected
 
 

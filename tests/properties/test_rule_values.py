@@ -139,6 +139,12 @@ def test_a_bad_rule_is_refused_by_name(text, message):
         parse_rule(text)
 
 
+def test_a_bare_name_a_tuple_and_the_deepest_nesting_are_read():
+    assert parse_rule(" Median ") == Median()
+    assert parse_rule("Above((inf, Never()))", Above=Above) == Above((math.inf, Never()))
+    assert parse_rule("AnyOf(" * (MOST_LEVELS - 1) + "Never()" + ")" * (MOST_LEVELS - 1))
+
+
 def test_users_classes_are_parsed_only_when_passed():
     rule = Warmup(Above(-math.inf), 2)
     assert parse_rule(repr(rule), {"Above": Above}) == parse_rule(repr(rule), Above=Above) == rule
