@@ -1,7 +1,7 @@
 """Replays, the order search, the readers and start-up."""
 
+import compileall
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import optuna
 
+import n4m_pure
 from benchmarks import workloads
 from benchmarks.workloads import learning_curves, print_header, print_row, seconds
 from n4m_pure import Asha, Curves, Hyperband, Median, Pace, Percentile, Racing, orders, simulate
@@ -44,18 +45,18 @@ def all_orders():
         )
 
 
+def timed(*command):
+    return seconds(lambda: subprocess.check_output(list(map(str, command))))
+
+
 def process(*command):
-    """Seconds, and the peak memory in MB of the process or of its largest child."""
-
-    def run():
-        child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise RuntimeError(f"{command} failed")
-        return usage.ru_maxrss // 1024
-
-    return seconds(run)
+    """Seconds, and peak MB. A small go-between keeps our own memory out of the count."""
+    go_between = (
+        "import resource, subprocess, sys; subprocess.check_output(sys.argv[1:]); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
+    took, peak = timed(sys.executable, "-c", go_between, *command)
+    return took, int(peak)
 
 
 def long_csv(rows, first=0):
@@ -143,6 +144,7 @@ def commands(folder):
 
 
 def start_up():
+    compileall.compile_dir(Path(n4m_pure.__file__).parent, quiet=1)  # As pip would have.
     print_header("Fresh process", "Milliseconds")
     table = Path(__file__).parent.parent / "examples" / "digits_mlp.csv"
     for name, command in {
@@ -152,7 +154,7 @@ def start_up():
         "n4m-pure --help": [*COMMAND, "--help"],
         "n4m-pure simulate": [*COMMAND, "simulate", table, "--direction", "minimize"],
     }.items():
-        print_row(f"`{name}`", f"{1000 * min(process(*command)[0] for _ in range(9)):.0f}")
+        print_row(f"`{name}`", f"{1000 * min(timed(*command)[0] for _ in range(9)):.0f}")
 
 
 if __name__ == "__main__":

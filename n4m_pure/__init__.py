@@ -1,6 +1,7 @@
 """Pure, explained and replayable rules for stopping hyperparameter trials early."""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from n4m_pure.errors import (
     ConflictingReportError,
@@ -20,9 +21,6 @@ from n4m_pure.errors import (
     UnknownTrialError,
 )
 from n4m_pure.history import Event, Finished, History, Reported, Started, Trial, TrialId, View
-from n4m_pure.journal import audit, explain, read_journal
-from n4m_pure.optimizer import Optimizer
-from n4m_pure.replay import Curve, Curves, compare, orders, simulate
 from n4m_pure.rules import (
     AllOf,
     AnyOf,
@@ -45,10 +43,13 @@ from n4m_pure.rules import (
     decide_and_report,
     parse_rule,
 )
-from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler
 
 if TYPE_CHECKING:
+    from n4m_pure.journal import audit, explain, read_journal
+    from n4m_pure.optimizer import Optimizer
     from n4m_pure.readers import read_curves
+    from n4m_pure.replay import Curve, Curves, compare, orders, simulate
+    from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler
 
 __all__ = [
     "AllOf",
@@ -112,10 +113,24 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    # The readers bring in packages that a program with only the kernel has no use for.
-    if name == "read_curves":
-        from n4m_pure.readers import read_curves
+# A program that embeds the kernel does not pay for importing the rest.
+_ON_DEMAND = {
+    "optimizer": ("Optimizer",),
+    "search": ("Categorical", "Float", "GridSampler", "Int", "RandomSampler"),
+    "journal": ("audit", "explain", "read_journal"),
+    "replay": ("Curve", "Curves", "compare", "orders", "simulate"),
+    "readers": ("read_curves",),
+}
 
-        return read_curves
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _ON_DEMAND.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, overload
 import attrs
 
 from n4m_pure.history import log
-from n4m_pure.history.log import Log, Record
+from n4m_pure.history.log import Chunk, Log, Record
 
 TrialId: TypeAlias = int | str
 Direction: TypeAlias = Literal["minimize", "maximize"]
@@ -79,12 +79,26 @@ REPORT_FIELDS = len(Reported._fields)
 NUMBER = Reported._fields.index("number")
 STEP = Reported._fields.index("step")
 HIGHEST_EARLIER_STEP = Reported._fields.index("highest_earlier_step")
+_ENDING_FIELDS = len(Finished._fields)
+_STATUS = Finished._fields.index("status")
 # It skips a constructor written in Python, which would take three times as long.
 new_event: Any = tuple.__new__
 
 
 def event_of(record: Record) -> Any:
     return new_event(KINDS[len(record)], record)
+
+
+def starts_and_endings(records: Chunk) -> Iterator[Record]:
+    for record in records:
+        if len(record) != REPORT_FIELDS:
+            yield record
+
+
+def completions(records: Chunk) -> Iterator[Record]:
+    for record in records:
+        if len(record) == _ENDING_FIELDS and record[_STATUS] == "completed":
+            yield record
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import attrs
 
-from n4m_pure.history.events import REPORT_FIELDS, Event, Finished, TrialId
+from n4m_pure.history.events import Event, Finished, TrialId, completions
 from n4m_pure.history.history import History
 from n4m_pure.history.log import Chunk, Record
 
@@ -44,7 +44,7 @@ class Leaders:
         return ()
 
     def _select(self, records: Chunk) -> Iterator[Record]:
-        return (record for record in records if len(record) != REPORT_FIELDS)
+        return completions(records)
 
     def fold(self, leaders: tuple[Leader, ...], event: Event) -> tuple[Leader, ...]:
         if type(event) is not Finished or event.status != "completed" or not event.reports:

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pyrsistent import pvector
-from pyrsistent.typing import PVector
+if TYPE_CHECKING:
+    from pyrsistent.typing import PVector
 
 # The collector also walks the whole of every new pvector, so none may be long:
 # records are sealed into chunks, and chunks into pages.
@@ -26,6 +26,12 @@ Log: TypeAlias = tuple[int, "PVector[PVector[Chunk]] | None", Chunk]
 EMPTY_LOG: Log = (0, None, ())
 
 
+def _page(*items: Any) -> PVector[Any]:
+    from pyrsistent import pvector  # It would be a tenth of the kernel's import time.
+
+    return pvector(items)
+
+
 def length(log: Log) -> int:
     return log[0] + len(log[2])
 
@@ -35,11 +41,11 @@ def appended(log: Log, record: Record) -> Log:
     if len(tail) < CHUNK:
         return sealed, pages, tail + (record,)  # noqa: RUF005  Twice as fast as unpacking.
     if pages is None:
-        pages = pvector()
+        pages = _page()
     if sealed % (CHUNK * PAGE):
         pages = pages.set(len(pages) - 1, pages[-1].append(tail))
     else:
-        pages = pages.append(pvector([tail]))
+        pages = pages.append(_page(tail))
     return sealed + CHUNK, pages, (record,)
 
 

@@ -122,7 +122,7 @@ class Pairings:
                 finishers = tuple(sorted([*finishers, new]))[: FINISHERS + 1]
                 if any(finisher is new for finisher in finishers[:FINISHERS]):
                     baseline = baseline_of(finishers)
-        return finishers, baseline, running.set(event.number, None)
+        return finishers, baseline, running.without(event.number)
 
     def pairing(self, history: History, report: Reported) -> Pairing:
         """The trial's reports up to `report`, against the best other completed trials."""

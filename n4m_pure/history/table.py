@@ -43,6 +43,15 @@ class Table(Generic[Key, Value]):
             recent, layers = layers[0] | recent, layers[1:]
         return Table({key: value}, (recent, *layers))
 
+    def without(self, key: Key) -> Table[Key, Value | None]:
+        """`get` then gives None. A key that a shared layer holds stays, with the value None."""
+        for layer in self._layers:
+            if key in layer:
+                return self.set(key, None)  # type: ignore[arg-type, return-value]
+        recent: dict[Key, Value | None] = {**self._recent}
+        recent.pop(key, None)
+        return Table(recent, self._layers)  # type: ignore[arg-type]
+
     def to_dict(self) -> dict[Key, Value]:
         merged: dict[Key, Value] = {}
         for layer in (*reversed(self._layers), self._recent):

@@ -9,7 +9,17 @@ from typing import NamedTuple, TypeAlias
 import attrs
 
 from n4m_pure.history.column import EMPTY_COLUMN, Column
-from n4m_pure.history.events import NUMBER, REPORT_FIELDS, STEP, Event, Finished, Reported, Started
+from n4m_pure.history.events import (
+    NUMBER,
+    REPORT_FIELDS,
+    STEP,
+    Event,
+    Finished,
+    Reported,
+    Started,
+    completions,
+    starts_and_endings,
+)
 from n4m_pure.history.history import History
 from n4m_pure.history.log import Chunk, Record
 from n4m_pure.history.statistics import Moments
@@ -68,30 +78,31 @@ class Finishers(NamedTuple):
 _CompletedState: TypeAlias = tuple[Finishers, Table[int, Finishers | None]]
 
 
-class CompletedPeers(NamedTuple):
-    completed: int
-    losses: Column
-    moments: Moments
-
-
 @attrs.frozen(cache_hash=True)
 class CompletedLosses:
-    """The losses of the completed trials at each step, and their moments on request."""
+    """The losses of the completed trials at each step, and their moments on request.
 
+    With `at_start`, a trial's peers are those that had completed when it started.
+    """
+
+    at_start: bool = False
     with_moments: bool = False
 
     def empty(self) -> _CompletedState:
         return Finishers(0, EMPTY_TABLE, EMPTY_TABLE), EMPTY_TABLE
 
+    def _select(self, records: Chunk) -> Iterator[Record]:
+        return starts_and_endings(records) if self.at_start else completions(records)
+
     def fold(self, state: _CompletedState, event: Event) -> _CompletedState:
-        if isinstance(event, Reported):
-            return state
         finishers, seen_at_start = state
-        if isinstance(event, Started):
+        if type(event) is Started and self.at_start:
             return finishers, seen_at_start.set(event.number, finishers)
+        if type(event) is not Finished:
+            return state
         if event.status == "completed":
             finishers = self._joined(finishers, event)
-        return finishers, seen_at_start.set(event.number, None)
+        return finishers, seen_at_start.without(event.number)
 
     def _joined(self, finishers: Finishers, ending: Finished) -> Finishers:
         completed, columns, moments = finishers
@@ -103,23 +114,27 @@ class CompletedLosses:
                     moments = moments.set(step, (moments.get(step) or _NO_MOMENTS).add(loss))
         return Finishers(completed + 1, columns, moments)
 
-    def peers(self, history: History, report: Reported, *, at_start: bool) -> CompletedPeers:
-        """The other trials that have completed, or that had when the report's trial started."""
+    def completed_by_now(self, history: History) -> int:
+        return history.view(self)[0].completed
+
+    def peers(self, history: History, report: Reported) -> tuple[int, Column, Moments]:
+        """How many other trials count as completed, and their losses at the step of `report`."""
         finishers, seen_at_start = history.view(self)
-        seen, among_them = seen_at_start.get(report.number), False
-        if seen is None:  # The trial has ended.
-            own = history.trials[report.trial]
-            if at_start:
-                finishers, _ = history.at(own.started.position).view(self)
-            else:
-                among_them = own.status == "completed"
-        elif at_start:
+        among_them = False
+        if not self.at_start:
+            among_them = (
+                history.holds(report) and history.trials[report.trial].status == "completed"
+            )
+        elif seen := seen_at_start.get(report.number):
             finishers = seen
-        losses = finishers.columns.get(report.step) or EMPTY_COLUMN
-        moments = finishers.moments.get(report.step) or _NO_MOMENTS
+        else:  # The trial has ended.
+            finishers, _ = history.at(history.trials[report.trial].started.position).view(self)
+        completed, columns, every_moments = finishers
+        losses = columns.get(report.step) or EMPTY_COLUMN
+        moments = every_moments.get(report.step) or _NO_MOMENTS
         if among_them and report.loss != inf:
             losses, moments = losses.without(report.loss), moments.add(report.loss, -1)
-        return CompletedPeers(finishers.completed - among_them, losses, moments)
+        return completed - among_them, losses, moments
 
 
 _NO_MOMENTS = Moments()

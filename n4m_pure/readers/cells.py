@@ -141,7 +141,8 @@ class Numbers:
             elif cell in known:
                 steps.append(known[cell])
             else:
-                steps.append(known.setdefault(cell, self.step(cell, row)))
+                plain = len(cell) < MOST_STEP_DIGITS and cell.isdecimal()
+                steps.append(known.setdefault(cell, int(cell) if plain else self.step(cell, row)))
         return steps
 
 

@@ -18,6 +18,7 @@ from n4m_pure.readers.wide_table import step_columns
 
 DELIMITERS = ",;\t| "
 MOST_TITLE_LINES = 50
+CELLS_AT_A_TIME = 1 << 16
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Any:
@@ -31,6 +32,8 @@ def _has_a_word(family: str) -> bool:
 def _header_likeness(cells: list[str], choices: Choices) -> int:
     if sum(1 for cell in cells if cell.strip()) < 2:
         return 0
+    if not re.search("[^0-9.,;|eE+\\s-]", "".join(cells)):
+        return 1
     wanted = {"trial": choices.trial, "step": choices.step, "metric": choices.metric}
     return (
         1
@@ -63,6 +66,14 @@ def _possible_headers(top: list[str], choices: Choices) -> Iterator[tuple[Any, i
                     )
 
 
+def _deal(cells: list[Any], columns: list[list[Any]]) -> None:
+    """Moves whole rows into the columns. Trials and steps repeat, and need only one string each."""
+    for at, column in enumerate(columns):
+        own = cells[at :: len(columns)]
+        column += map(dict(zip(own, own, strict=True)).__getitem__, own)
+    cells.clear()
+
+
 def read_delimited(text: TextIO, source: str, choices: Choices) -> Sheet:
     """The header is the first of the top lines that names most of trial, step and score."""
     text.seek(0)
@@ -77,6 +88,7 @@ def read_delimited(text: TextIO, source: str, choices: Choices) -> Sheet:
     try:
         header = next(reader)
         width = len(header)
+        columns: list[list[Any]] = [[] for _ in header]
         for row in reader:
             line = skipped + reader.line_num
             if len(row) != width or not row[0] or row[0] == header[0]:
@@ -88,12 +100,15 @@ def read_delimited(text: TextIO, source: str, choices: Choices) -> Sheet:
                     raise DataError(
                         f"{source}, line {line}: it has {len(row)} cells, and the header {width}"
                     )
-                limit_cells(len(cells) + width, source)
                 row = row[:width] + [ABSENT] * (width - len(row))
             cells += row
             lines.append(line)
+            if len(cells) >= CELLS_AT_A_TIME:
+                limit_cells(len(lines) * width, source)
+                _deal(cells, columns)
     except csv.Error as error:
         raise DataError(f"{source}, line {skipped + reader.line_num}: {error}") from None
-    columns = [cells[at::width] for at in range(width)]
+    limit_cells(len(lines) * width, source)
+    _deal(cells, columns)
     kind = "TSV" if delimiter == "\t" else "CSV"
     return Sheet(source, kind, [name.strip() for name in header], columns, lines, delimiter)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import attrs
@@ -38,24 +39,21 @@ def _curves(sheets: Mapping[str, Sheet], step: str, metric: str) -> list[Curve]:
     return curves
 
 
-def _one_report_each(sheets: Mapping[str, Sheet], step: str, metric: str) -> bool:
-    every_steps = (_reports(sheet, step, metric)[1] for sheet in sheets.values())
-    return all(len(set(steps)) == len(steps) for steps in every_steps)
-
-
 def read_logs(sheets: Mapping[str, Sheet], source: str, choices: Choices) -> Reading:
     every_name = (name for sheet in sheets.values() for name in sheet.names if name)
     header = list({names.simplified(name): name for name in every_name}.values())
     steps = names.candidates("step", header)
     others = [name for at, name in enumerate(header) if at not in steps and name != choices.step]
     metric = names.choose_metric(choices.metric, others, source)
-    if [names.simplified(header[at]) for at in steps] in (["epoch", "step"], ["step", "epoch"]):
+    curves = None
+    if choices.step is None and {names.simplified(header[at]) for at in steps} == {"epoch", "step"}:
         # Lightning writes both. Epochs line up between batch sizes, so they come first.
-        steps = names.matching(
-            "epoch" if _one_report_each(sheets, "epoch", metric) else "step", header
-        )
+        with suppress(DataError):  # Several scores in an epoch; any other fault shows again below.
+            curves = _curves(sheets, "epoch", metric)
+        steps = names.matching("step" if curves is None else "epoch", header)
     step = header[names.choose("step", choices.step, header, steps, source)]
-    curves = _curves(sheets, step, metric)
+    if curves is None:
+        curves = _curves(sheets, step, metric)
     silent = len(sheets) - len(curves)
     return Reading(
         source=source,

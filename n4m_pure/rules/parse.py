@@ -6,7 +6,6 @@ import ast
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping
-from difflib import get_close_matches
 from reprlib import repr as brief
 from typing import Any
 
@@ -121,6 +120,8 @@ def _constructor(name: str, classes: Mapping[str, type[Any]]) -> Callable[..., A
         named_constructor = vars(classes[owner]).get(method)
         if isinstance(named_constructor, classmethod):
             return named_constructor.__get__(None, classes[owner])
+    from difflib import get_close_matches
+
     close = get_close_matches(name.capitalize(), classes, n=1)
     hint = f"did you mean {close[0]}?" if close else f"the rules are {', '.join(sorted(classes))}"
     raise SettingError(f"there is no rule named {brief(name)}; {hint}")

@@ -5,15 +5,11 @@ from typing import Any, Literal
 
 import attrs
 
-from n4m_pure.history import CompletedLosses, History, Reported, statistics
-from n4m_pure.history.views import CompletedPeers
+from n4m_pure.history import Column, CompletedLosses, History, Reported, statistics
 from n4m_pure.rules import settings
 from n4m_pure.rules.median import WARMING_UP
 from n4m_pure.rules.protocol import ShippedRule
 from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
-
-_LOSSES = CompletedLosses()
-_LOSSES_AND_MOMENTS = CompletedLosses(with_moments=True)
 
 
 @attrs.frozen
@@ -52,7 +48,13 @@ class Percentile(ShippedRule):
         default="ask", kw_only=True, validator=settings.one_of("ask", "now")
     )
 
+    _losses: CompletedLosses = attrs.field(init=False, eq=False, repr=False)
+
     needs_rising_steps = True
+
+    def __attrs_post_init__(self) -> None:
+        losses = CompletedLosses(self.peers_as_of == "ask", with_moments=self.dispersion == "std")
+        object.__setattr__(self, "_losses", losses)
 
     @classmethod
     def variance_aware(cls, **other_settings: Any) -> Percentile:
@@ -67,11 +69,10 @@ class Percentile(ShippedRule):
         if report.highest_earlier_step >= due:
             reason = "step {step} lies between checks, and the next is due at step {next_step}"
             return ruling(self, report, UNJUDGED, reason, {"next_step": due + self.interval_steps})
-        view = _LOSSES_AND_MOMENTS if self.dispersion == "std" else _LOSSES
-        peers = view.peers(history, report, at_start=self.peers_as_of == "ask")
-        if peers.completed < (self.startup_trials or 1):
-            return self._starting_up(history, report, peers.completed, view)
-        count, needed = len(peers.losses), max(self.min_trials, 2 if self.dispersion else 1)
+        completed, losses, moments = self._losses.peers(history, report)
+        if completed < (self.startup_trials or 1):
+            return self._starting_up(history, report, completed)
+        count, needed = len(losses), max(self.min_trials, 2 if self.dispersion else 1)
         if count < needed:
             reason = (
                 "{peers} of the completed trials reported at step {step}, and it takes {needed}"
@@ -79,7 +80,7 @@ class Percentile(ShippedRule):
             return ruling(self, report, UNJUDGED, reason, {"peers": count, "needed": needed})
 
         maximize = history.direction == "maximize"
-        bar = statistics.percentile(peers.losses, self.percentile, maximize=maximize)
+        bar = statistics.percentile(losses, self.percentile, maximize=maximize)
         evidence: dict[str, Any] = {"threshold": history.score_of(bar), "peers": count}
         loss, subject = report.loss, "{the_score}"
         if self.compare == "best" and loss != inf:
@@ -87,7 +88,7 @@ class Percentile(ShippedRule):
             evidence["best_score"] = history.score_of(loss)
         margin, source = 0.0, "percentile {rule.percentile} of {peers:peer}"
         if self.dispersion:
-            spread = self._spread(peers)
+            spread = self._spread(losses, moments)
             margin = self.kappa * spread if self.kappa else 0.0
             source += " ({percentile}) with a margin of {rule.kappa} {rule.dispersion} ({spread})"
             evidence["percentile"], evidence["spread"] = evidence["threshold"], spread
@@ -96,19 +97,18 @@ class Percentile(ShippedRule):
         relation = " is worse than {threshold}, " if prune else " is no worse than {threshold}, "
         return ruling(self, report, prune, subject + relation + source, evidence)
 
-    def _spread(self, peers: CompletedPeers) -> float:
+    def _spread(self, losses: Column, moments: statistics.Moments) -> float:
         if self.dispersion == "std":
-            return peers.moments.standard_deviation()
+            return moments.standard_deviation()
         if self.dispersion == "iqr":
-            return statistics.interquartile_range(peers.losses)
-        return statistics.median_absolute_deviation(peers.losses)
+            return statistics.interquartile_range(losses)
+        return statistics.median_absolute_deviation(losses)
 
-    def _starting_up(
-        self, history: History, report: Reported, completed: int, view: CompletedLosses
-    ) -> Verdict:
+    def _starting_up(self, history: History, report: Reported, completed: int) -> Verdict:
         evidence = {"completed": completed, "needed": self.startup_trials or 1}
         reason = "{completed} of {needed} start-up trials have completed"
-        if view.peers(history, report, at_start=False).completed > completed:
+        own = history.trials[report.trial].status == "completed"
+        if self._losses.completed_by_now(history) - own > completed:
             reason = (
                 ("only {completed}" if completed else "none")
                 + " of {needed} start-up trials had completed when this trial started"

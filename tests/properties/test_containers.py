@@ -63,6 +63,16 @@ def test_table_is_an_ordered_dict():
         assert [table.get(key) for key in range(3001)] == [plain.get(key) for key in range(3001)]
 
 
+def test_a_key_that_is_taken_out_of_a_table_is_gone_from_every_layer():
+    table = EMPTY_TABLE
+    for key in range(100):
+        table = table.set(key, key)
+    for key in range(101):
+        remaining = [other for other in range(100) if table.without(key).get(other) is not None]
+        assert remaining == [other for other in range(100) if other != key]
+    assert 99 not in table.without(99).to_dict()
+
+
 def test_log_is_a_list_across_chunks_and_pages():
     page = log.CHUNK * log.PAGE
     plain, grown = [(n,) for n in range(2 * page + 70)], log.EMPTY_LOG

@@ -34,14 +34,19 @@ class Mirror:
         trials, running = study.get_trials(deepcopy=False), self._running
         if current is not None and current.number in running:
             self._take_reports(current.number, current.intermediate_values)
+        changed = [
+            number
+            for number, steps in running.items()
+            if (trial := trials[number]).state is not _RUNNING
+            or len(trial.intermediate_values) > len(steps)
+        ]
         ended: list[tuple[datetime, int]] = []
         active = []
-        for number, steps in running.items():
-            trial = trials[number]
-            if trial.state is not _RUNNING:
-                heappush(ended, (trial.datetime_complete or datetime.min, number))
-            elif len(trial.intermediate_values) > len(steps):
+        for number in changed:
+            if trials[number].state is _RUNNING:
                 active.append(number)
+            else:
+                heappush(ended, (trials[number].datetime_complete or datetime.min, number))
         if ended or self._waiting or len(trials) > self._seen:
             active += self._take_starts_and_endings(trials, ended, current)
         for number in active:

@@ -52,18 +52,19 @@ class Ledger:
         found: list[Trial] = []
         while trial := trials.get(f"{name}#{len(found) + 1}" if found else name):
             found.append(trial)
+            if trial.status != "failed":
+                break
         return found
 
-    def current(self, name: str, params: dict[str, Any]) -> Trial:
-        """The trial's latest attempt, which starts now unless it has."""
+    def current(self, name: str, params: dict[str, Any]) -> list[Trial]:
+        """The trial's attempts. The last is the present one, which starts now unless it has."""
         attempts = self.attempts(name)
-        if attempts and attempts[-1].status != "failed":
-            return attempts[-1]
-        name = f"{name}#{len(attempts) + 1}" if attempts else name
-        self._recorder.publish(
-            self.history.start(name), entries.start_entry, name, Assignment(params, {})
-        )
-        return self.history.trials[name]
+        if not attempts or attempts[-1].status == "failed":
+            name = f"{name}#{len(attempts) + 1}" if attempts else name
+            history = self.history.start(name)
+            self._recorder.publish(history, entries.start_entry, name, Assignment(params, {}))
+            attempts.append(history.trials[name])
+        return attempts
 
     def report(self, trial: Trial, step: int, score: float, *, may_prune: bool) -> Verdict:
         report = self.history.preview(trial.id, step, score)

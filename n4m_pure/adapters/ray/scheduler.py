@@ -110,7 +110,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     def _take(self, trial: Any, result: dict[str, Any], *, may_prune: bool) -> Trial:
         ledger, name = self._settled_ledger(), trial.trial_id
-        own = ledger.current(name, _params_of(trial))
+        *_, own = attempts = ledger.current(name, _params_of(trial))
         step, value = self._step_of(result), result.get(self._metric or "")
         score = plain_float(value)
         if value is not None and (score is None or step is None):
@@ -121,7 +121,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         if own.finished or step is None or score is None:
             return own
         # A retry rewinds, and a last result comes twice: the first score at a step stands.
-        if not any(attempt.report_at(step) for attempt in ledger.attempts(name)):
+        if not any(attempt.report_at(step) for attempt in attempts):
             self._verdicts[name] = ledger.report(own, step, score, may_prune=may_prune)
         return ledger.history.trials[own.id]
 
@@ -142,7 +142,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
                 raise SettingError("give a metric and a mode to Scheduler, or to TuneConfig")
             self._ledger = Ledger(self._rule, _DIRECTIONS[self._mode], self._journal)
         if self._errored is not None:
-            own = self._ledger.current(self._errored.trial_id, _params_of(self._errored))
+            own = self._ledger.current(self._errored.trial_id, _params_of(self._errored))[-1]
             if not own.finished:
                 self._ledger.finish(own, "failed", error="Tune reported an error in the trial")
             self._errored = None
