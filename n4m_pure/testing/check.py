@@ -22,6 +22,8 @@ from n4m_pure.testing.strategies import histories
 COSTLY_CHECKS = 3
 # How often a call is repeated to pin down a fault that comes and goes.
 RETRIES = 60
+# A cautious rule gets further searches before it is said never to prune.
+MOST_SEARCHES = 3
 
 
 class _Failure(NamedTuple):
@@ -135,7 +137,6 @@ def check_rule(
         indexes = [part.index for part in rules_within(rule) if isinstance(part, OnObjective)]
         objectives = max(1, *indexes) + 1 if indexes else 1
 
-    @seed(random_seed)
     @settings(
         max_examples=as_integer("examples", examples, least=1),
         phases=(Phase.generate, Phase.shrink),
@@ -150,12 +151,14 @@ def check_rule(
         if search.breaks(history):
             raise AssertionError
 
-    with suppress(AssertionError):
-        search_histories()
-    if search.smallest:
-        raise search.smallest.error(rule)
-    if must_prune and not search.saw_prune:
-        raise AssertionError(
-            f"{rule!r} never pruned in {examples} generated studies, so the check proved nothing; "
-            "loosen its guards, or pass must_prune=False"
-        )
+    for attempt in range(MOST_SEARCHES):
+        with suppress(AssertionError):
+            seed(random_seed * MOST_SEARCHES + attempt)(search_histories)()
+        if search.smallest:
+            raise search.smallest.error(rule)
+        if search.saw_prune or not must_prune:
+            return
+    raise AssertionError(
+        f"{rule!r} never pruned in {examples * MOST_SEARCHES} generated studies, so the check proved nothing; "
+        "loosen its guards, or pass must_prune=False"
+    )

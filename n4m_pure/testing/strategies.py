@@ -88,11 +88,11 @@ def _draw_study(
         gaps=draw(st.sampled_from([False, False, True])),
         late_steps=draw(st.sampled_from([False, False, True])) and late_steps,
         odd_scores=draw(st.one_of(st.just(()), st.lists(odd, min_size=1, max_size=3))),
-        least_steps=min(draw(st.sampled_from([0, 1, 3, 6, 10, 28])), max_steps),
+        least_steps=min(draw(st.sampled_from([0, 1, 3, 6, 12, 28])), max_steps),
     )
     last = draw(_plans(max_steps, least_steps=1))
     # A list of lists is long on average, and still lets any one item be deleted.
-    room = min(max_trials - 1, 240 // (traits.least_steps + 4))
+    room = min(max_trials - 1, 360 // (traits.least_steps + 4))
     groups = draw(st.lists(st.lists(_plans(max_steps), max_size=max_trials), max_size=max_trials))
     return traits, [*list(chain.from_iterable(groups))[:room], last]
 

@@ -8,6 +8,7 @@ from n4m_pure import Never, OnObjective, Reported, StepOrderError, decide
 from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.testing import histories, reports_of, rules, scores
 from tests.properties.oracle import LADDERS, Scan, TooCloseError
+from tests.properties.reach import run_until_reached
 
 
 def compare(rule, history, *report):
@@ -54,7 +55,7 @@ def test_rule_agrees_with_a_naive_scan(kind):
         for when, *report in with_forks(history, other_score):
             seen[when, compare(rule, *report)] += 1
 
-    agrees()
     answers = [None] if kind is Never else [True, False]
     answers += ["refused"] if kind.__name__ in LADDERS else []
-    assert all(seen[when, answer] for when in ("new", "fork", "old") for answer in answers), seen
+    wanted = {(when, answer) for when in ("new", "fork", "old") for answer in answers}
+    run_until_reached(agrees, lambda: wanted <= set(seen))

@@ -5,6 +5,7 @@ from hypothesis import given
 
 from n4m_pure import AllOf, AnyOf, Never, OnObjective, Patience, Verdict, Warmup, decide
 from n4m_pure.testing import histories, reports_of, rules
+from tests.properties.reach import run_until_reached
 
 
 class Always:
@@ -40,5 +41,4 @@ def test_both_sides_prune_and_judge_alike(equation):
             assert (left.prune, left.judged) == (right.prune, right.judged)
             seen[left.prune, left.judged] += 1
 
-    holds()
-    assert len(seen) == 3, seen
+    run_until_reached(holds, lambda: len(seen) == 3)

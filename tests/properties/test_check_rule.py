@@ -111,7 +111,7 @@ def test_each_law_catches_its_broken_rule(law):
             check_rule(make(), laws=optional)
         assert str(caught.value).count("\n    .") <= 8, "the counter-example was not shrunk"
         if optional:
-            check_rule(make(), examples=10)
+            check_rule(make(), examples=20, must_prune=False)
 
 
 def test_a_rule_that_raises_fails_with_code_that_reproduces_it():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from n4m_pure import Asha, Curves, History, Median, Never, SettingError, decide, orders, simulate
 from n4m_pure.testing import curves, rules, scores
+from tests.properties.reach import run_until_reached
 
 eager_rules = st.sampled_from([Median(1), Asha(2), Asha(2, every_step=True), None]).flatmap(
     lambda rule: st.just(rule) if rule else rules(depth=1)
@@ -86,8 +87,7 @@ def test_the_search_agrees_with_brute_force(workers, trials, steps):
             assert witness.pruned.verdict.prune
             assert not witness.survived.verdict.prune
 
-    agrees()
-    assert min(seen[True], seen[False]) >= 3, seen
+    run_until_reached(agrees, lambda: min(seen[True], seen[False]) >= 5)
 
 
 def test_a_witness_on_one_worker_swaps_two_neighbours():

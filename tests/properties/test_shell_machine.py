@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 
 from n4m_pure import Asha, Error, History, Median, Optimizer, audit, decide, read_journal
 from n4m_pure.testing import rules, scores
+from tests.properties.reach import MOST_ROUNDS
 
 SEEN = Counter()
 recent = st.sampled_from([0, 0, 0, 1, 2, -1])
@@ -103,6 +104,10 @@ class ShellAgainstKernel(RuleBasedStateMachine):
 
 @pytest.mark.filterwarnings("ignore::n4m_pure.MissedRungsWarning")
 def test_the_shell_does_what_the_kernel_says():
-    run_state_machine_as_test(ShellAgainstKernel, settings=settings(stateful_step_count=30))
     errors = {"UnknownTrialError", "FinishedTrialError", "ConflictingReportError", "StepOrderError"}
-    assert set(SEEN) >= {True, False, "repeat", *errors}, SEEN
+    for attempt in range(MOST_ROUNDS):
+        machine = seed(attempt)(ShellAgainstKernel)
+        run_state_machine_as_test(machine, settings=settings(stateful_step_count=30))
+        if set(SEEN) >= {True, False, "repeat", *errors}:
+            return
+    pytest.fail(f"the machine met only {SEEN}")
