@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 from argparse import ArgumentParser, Namespace
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -41,6 +42,10 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _leave_ctrl_c_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def run(options: Namespace) -> None:
     rules = options.rule and [parse_rule(text) for text in options.rule]
     processes = _cores() if options.processes is None else options.processes
@@ -54,7 +59,8 @@ def run(options: Namespace) -> None:
     with ExitStack() as stack:
         executor = None
         if processes > 1 and curves.steps_total >= FEWEST_REPORTS_FOR_PROCESSES:
-            executor = stack.enter_context(ProcessPoolExecutor(processes))
+            executor = ProcessPoolExecutor(processes, initializer=_leave_ctrl_c_to_the_parent)
+            stack.enter_context(executor)
         comparison = compare(
             curves,
             rules,

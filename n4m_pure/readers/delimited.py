@@ -25,10 +25,6 @@ def _rows(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _has_a_word(family: str) -> bool:
-    return re.fullmatch(r"[^;,|\t]*[a-zA-Z]{2}[^;,|\t]*", family) is not None
-
-
 def _header_likeness(cells: list[str], choices: Choices) -> int:
     if sum(1 for cell in cells if cell.strip()) < 2:
         return 0
@@ -37,7 +33,7 @@ def _header_likeness(cells: list[str], choices: Choices) -> int:
     wanted = {"trial": choices.trial, "step": choices.step, "metric": choices.metric}
     return (
         1
-        + any(map(_has_a_word, step_columns(cells)))
+        + bool(step_columns(cells).keys() - {"#"})
         + sum(
             bool(names.candidates(role, cells) or (name and names.matching(name, cells)))  # type: ignore[arg-type]
             for role, name in wanted.items()

@@ -48,6 +48,17 @@ def _frame_columns(frame: Any) -> Iterable[tuple[Any, Any]]:
     return columns
 
 
+def _read_frame(frame: Any, source: str, choices: Choices) -> Reading:
+    # Optuna's trials_dataframe() pads the steps that a trial never reached with NaN.
+    columns = (
+        (name, [None if cell != cell else cell for cell in _cells(column)])
+        if str(name).startswith("intermediate_values_")
+        else (name, column)
+        for name, column in _frame_columns(frame)
+    )
+    return read_table(_sheet_of_columns(columns, source, "data frame"), choices)
+
+
 def _names_columns(keys: Iterable[Any], choices: Choices) -> bool:
     header = [key for key in keys if isinstance(key, str)]
     return choices.step in header or bool(names.candidates("step", header)) or is_cv_results(header)
@@ -71,7 +82,7 @@ def read_object(value: Any, choices: Choices, source: str | None = None) -> Read
     if hasattr(value, "study_name") and hasattr(value, "get_trials"):
         return read_study(value)
     if hasattr(value, "columns"):
-        return read_table(_sheet_of_columns(_frame_columns(value), source, "data frame"), choices)
+        return _read_frame(value, source, choices)
     if fields := getattr(getattr(value, "dtype", None), "names", None):
         value = {name: value[name] for name in fields}
     if isinstance(value, Mapping) and _names_columns(value, choices):

@@ -39,6 +39,8 @@ def _read_file(path: Path, choices: Choices) -> Reading:
     if opening.startswith(b"SQLite format 3\0"):
         return read_database(path, choices)
     if FORMAT.encode() in opening:
+        if path.suffix == ".gz":
+            raise DataError(f"{path} is a gzipped journal; unzip it first")
         return read_our_journal(path, choices)
     text = open_text(path)
     top = text.read(1 << 16).lstrip()

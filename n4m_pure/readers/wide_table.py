@@ -89,7 +89,7 @@ def read_chart_export(sheet: Sheet, choices: Choices) -> Reading:
 
 
 def step_columns(header: Sequence[str]) -> dict[str, dict[int, int]]:
-    """Families of names that differ only in a number, as "epoch 1" and "epoch 2" do.
+    """Families of names that differ only in a step, as "epoch 1" and "epoch 2" do.
 
     For each family, the step of each of its places.
     """
@@ -97,10 +97,23 @@ def step_columns(header: Sequence[str]) -> dict[str, dict[int, int]]:
     for at, name in enumerate(header):
         if parts := _STEP_COLUMN.fullmatch(name):
             families[f"{parts[1]}#{parts[3]}"][at] = int(parts[2])
+
+    def counts_steps(family: str, numbers: list[int]) -> bool:
+        """Unlike "x1" and "x2", "run1" and "run2", or the first row of a table without a header."""
+        if family == "#":
+            named = len(numbers) == len(header) or header[0] in _UNNAMED
+            return numbers == sorted(set(numbers)) and (
+                named or bool(names.candidates("trial", header))
+            )
+        words = names.simplified(family)
+        if names.candidates("step", words.split("_")) or words == "intermediate_values":
+            return True
+        return len(numbers) > 2 and bool(names.candidates("metric", [words]))
+
     return {
         family: columns
         for family, columns in families.items()
-        if len(columns) > 1 and not re.match("params?_|config[/_.]", family)
+        if len(columns) > 1 and counts_steps(family, list(columns.values()))
     }
 
 
@@ -144,14 +157,12 @@ def _row_per_trial(
 def read_row_per_trial(sheet: Sheet, choices: Choices) -> Reading:
     families = step_columns(sheet.names)
     family = names.choose_name("metric", choices.metric, list(families), sheet.source)
-    if family == "#" and list(families[family].values()) != sorted(set(families[family].values())):
-        raise DataError(f"{sheet.source}: its first row holds numbers; add a header above it")
     curves, trial = _row_per_trial(sheet, choices, families[family], None)
     return Reading(
         source=sheet.source,
         format=f"wide {sheet.format} table",
         curves=curves,
-        chosen={"trial": trial, "step": "one column each", "metric": family},
+        chosen={"trial": trial, "step": "one column each", "metric": family.replace("#", "<step>")},
         folds=names.names_folds(family),
     )
 

@@ -141,8 +141,10 @@ def natural_key(trial: TrialId) -> tuple[list[tuple[int, str]], str]:
 
 
 def _items(collection: Any, what: str) -> Iterable[tuple[Any, Any]]:
-    if isinstance(collection, Mapping):
-        return collection.items()
+    # A pandas Series is a mapping if its index has a name; otherwise that only numbers its rows.
+    if isinstance(collection, Mapping) or getattr(getattr(collection, "index", None), "name", None):
+        items: Iterable[tuple[Any, Any]] = collection.items()
+        return items
     plain = collection.tolist() if hasattr(collection, "tolist") else collection
     if isinstance(plain, str | bytes) or not isinstance(plain, Iterable):
         raise DataError(f"{what} must be a sequence or a mapping, not {brief(collection)}")

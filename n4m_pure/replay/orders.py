@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from math import inf
-from types import MappingProxyType
 
 import attrs
 
@@ -193,7 +192,7 @@ def orders(
     return OrderAnalysis(
         exhaustive=searched is not None,
         orders=findings.orders,
-        survival=MappingProxyType(dict(zip(trials, map(_chance, findings.survivals), strict=True))),
+        survival=dict(zip(trials, map(_chance, findings.survivals), strict=True)),
         order_dependent=tuple(trials[row] for row in torn),
         winner_lost=_chance(findings.winner_losses),
         witness=witness,

@@ -159,6 +159,6 @@ def check_rule(
         if search.saw_prune or not must_prune:
             return
     raise AssertionError(
-        f"{rule!r} never pruned in {examples * MOST_SEARCHES} generated studies, so the check proved nothing; "
-        "loosen its guards, or pass must_prune=False"
+        f"{rule!r} never pruned in {examples * MOST_SEARCHES} generated studies, so the check "
+        "proved nothing; loosen its guards, or pass must_prune=False"
     )

@@ -135,6 +135,14 @@ def test_python_objects():
         assert read_curves(source, direction="maximize") == expected
 
 
+def test_a_series_gives_its_steps_only_if_its_index_is_named():
+    series = pd.Series([1.0, 2.0], index=[5, 9])
+    curves = read_curves(
+        [series, series.rename_axis("epoch")], direction="minimize", raw_steps=True
+    )
+    assert [curve.steps for curve in curves.curves] == [(0, 1), (5, 9)]
+
+
 def test_steps_are_renumbered_and_folds_are_averaged(tmp_path):
     (tmp_path / "cv.csv").write_text(lines(ROWS, "trial,fold,score"))
     curves = read_curves(tmp_path / "cv.csv", direction="minimize")
@@ -190,6 +198,10 @@ def test_where_several_could_be_meant_the_user_chooses(read):
             "number,value,state\n0,1,COMPLETE\n",
             r"final values and no steps; pass the study's SQLite",
         ),
+        ("a,0,1\na,1,2\n", "cannot tell the step"),
+        ("run1,run2,run3\n1,2,3\n", "cannot tell the step"),
+        ("trial,x1,x2,x3,loss\na,1,2,3,4\n", "cannot tell the step"),
+        ("trial,acc1,acc5\na,1,2\n", "cannot tell the step"),
         ("trial,step,score\n", "holds no reports"),
         ("", "holds no table"),
         ('{"trial": 1, "step": 0, "score": 1}\n{"trial": 1,\n', "line 2: it is not valid JSON"),

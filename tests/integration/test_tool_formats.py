@@ -53,6 +53,8 @@ def test_optuna_studies_are_read_and_never_changed(kind, file, tmp_path):
     assert read_curves(source, study="wanted").direction == "maximize"
     with pytest.raises(DataError, match="says that its direction is maximize"):
         read_curves(source, study="wanted", direction="minimize")
+    frame = study.trials_dataframe(attrs=("number", "state", "intermediate_values"))
+    assert seen(frame) == str([(0, {1: 0.5}, False), (1, {1: -math.inf}, True)])
     if file:
         with pytest.raises(DataError, match="'no reports', 'wanted'; choose one with --study"):
             inspect(source)
