@@ -15,6 +15,7 @@ import attrs
 from n4m_pure.cli import source
 from n4m_pure.cli.output import progress_bar, say, say_json, say_table
 from n4m_pure.replay import Comparison, Estimate, Result, compare, summary
+from n4m_pure.replay.compare import REGRET_WEIGHT
 from n4m_pure.rules import parse_rule, settings
 from n4m_pure.rules.rungs import missed_rungs
 
@@ -30,9 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--regret-weight",
         type=float,
-        default=5.0,
+        default=REGRET_WEIGHT,
         metavar="W",
-        help="raise it for a more cautious recommendation (default: 5)",
+        help="raise it for a more cautious recommendation (default: %(default)g)",
     )
     parser.add_argument("--processes", type=int, metavar="N", help="default: one for each core")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with plots")

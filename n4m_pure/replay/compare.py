@@ -22,6 +22,7 @@ from n4m_pure.rules.protocol import as_rule
 REPORTS_PER_RULE = 1_000_000
 FEWEST_ORDERS, MOST_ORDERS = 10, 40
 RULES_PER_TASK = 4
+REGRET_WEIGHT = 10.0
 
 
 class _Run(NamedTuple):
@@ -129,7 +130,7 @@ def compare(
     workers: int = 1,
     orders: int | None = None,
     seed: int = 0,
-    regret_weight: float = 5.0,
+    regret_weight: float = REGRET_WEIGHT,
     executor: Any = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:

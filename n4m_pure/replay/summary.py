@@ -9,6 +9,8 @@ from n4m_pure.replay.compare import Comparison, Result
 from n4m_pure.replay.curves import Curves
 from n4m_pure.replay.estimates import Estimate
 from n4m_pure.rules.expression import expression
+from n4m_pure.rules.nesting import rules_within
+from n4m_pure.rules.parse import shipped_rules
 
 
 def headline(curves: Curves, workers: int) -> str:
@@ -79,9 +81,13 @@ def code(comparison: Comparison) -> list[str]:
     if comparison.recommended is None:
         return []
     rule, direction = expression(comparison.recommended.rule), comparison.curves.direction
+    used = {type(part).__name__ for part in rules_within(comparison.recommended.rule)}
     return [
-        f'Optimizer(pruner={rule}, direction="{direction}")',
-        f'optuna.create_study(pruner=Pruner({rule}), direction="{direction}")',
+        f"from n4m_pure import {', '.join(sorted({'Optimizer', *used & shipped_rules().keys()}))}",
+        f'study = Optimizer(pruner={rule}, direction="{direction}")',
+        "# or, in Optuna:",
+        "from n4m_pure.adapters.optuna import Pruner",
+        f'study = optuna.create_study(pruner=Pruner({rule}), direction="{direction}")',
     ]
 
 

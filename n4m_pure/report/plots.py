@@ -14,7 +14,7 @@ from n4m_pure.replay import Comparison, Curves, Result, Simulation
 from n4m_pure.rules.expression import expression
 
 BLUE, ORANGE, GREEN, GREY, FAINT = "#0072b2", "#d55e00", "#009e73", "#8a8f98", "#d9dce1"
-MOST_NAME_CHARACTERS = 40
+MOST_NAME_CHARACTERS = 48
 MOST_NAMED_TRIALS = 30
 
 

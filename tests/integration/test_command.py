@@ -3,10 +3,11 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 
+import optuna
 import pytest
 from matplotlib.figure import Figure
 
-from n4m_pure import Curves, Median, compare, simulate
+from n4m_pure import Curves, Median, Patience, compare, simulate
 from n4m_pure.report import plot_curves, plot_front, plot_survival
 from tests.conftest import ROOT
 
@@ -62,6 +63,17 @@ def test_compare_prints_a_table_and_a_line_of_code_whatever_the_processes(comman
     ]
     for words in ("Hyperband(27)", "Recommended: ", "Optimizer(pruner=", "adaptive sampler"):
         assert words in text
+
+
+def test_the_recommended_code_runs(command):
+    text = command(
+        "compare", DIGITS, *MINIMIZE, "--rule", "Patience(Median(), 3)", "--orders", 2
+    ).out
+    exec(
+        "\n".join(line.strip() for line in text.splitlines() if line.startswith("    ")),
+        names := {"optuna": optuna},
+    )
+    assert names["study"].pruner.rule == Patience(Median(), 3)
 
 
 def test_compare_claims_no_saving_that_censored_curves_cannot_support(tmp_path, command):
