@@ -40,7 +40,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
-	for name in peers scaling memory journal adapters replay; do \
+	for name in peers scaling interfaces memory journal adapters replay; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 mutate: .venv/.dev
