@@ -59,10 +59,14 @@ def main(folder):
         for name, of_rules in times.items():
             workloads.print_row(name, shape, *spread(of_rules))
 
-    workloads.print_header("Interface", "Trials of steps", "Seconds: least / median / most", "Slowest")
+    workloads.print_header(
+        "Interface", "Trials of steps", "Seconds: least / median / most", "Slowest"
+    )
     seven = Curves.of(workloads.learning_curves(7, 10, seed=2), direction="minimize")
     rules = {text: parse_rule(text.replace("STEPS", "10")) for text in texts}
-    times = {text: workloads.seconds(lambda r=rule: orders(r, seven))[0] for text, rule in rules.items()}
+    times = {
+        text: workloads.seconds(lambda r=rule: orders(r, seven))[0] for text, rule in rules.items()
+    }
     workloads.print_row("`orders`", "7 of 10", *spread(times))
 
 
