@@ -22,6 +22,7 @@ from n4m_pure.journal.reader import JournalPath
 from n4m_pure.journal.recorder import Recorder
 from n4m_pure.journal.review import INHERITED
 from n4m_pure.rules import Rule, Verdict, settings
+from n4m_pure.rules.expression import expression
 from n4m_pure.rules.protocol import judge_of
 from n4m_pure.rung_watch import RungWatch
 from n4m_pure.search import Params, Sampler
@@ -243,6 +244,9 @@ class Optimizer:
         """Releases the journal. The study can still be read."""
         with self._lock:
             self._recorder.close()
+
+    def __repr__(self) -> str:
+        return f"<Optimizer of {len(self.history.trials)} trials under {expression(self.pruner)}>"
 
     def __enter__(self) -> Self:
         return self

@@ -27,14 +27,14 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
 
 
-def check_session(text, names):
-    session = doctest.DocTestParser().get_doctest(text, names, "sample", None, 0)
+def check_doctest(text, names):
+    sample = doctest.DocTestParser().get_doctest(text, names, "sample", None, 0)
     failures = []
     doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(
-        session, out=failures.append, clear_globs=False
+        sample, out=failures.append, clear_globs=False
     )
     assert not failures, failures[0]
-    names.update(session.globs)
+    names.update(sample.globs)
 
 
 def check_commands(text, capsys):
@@ -56,7 +56,7 @@ def test_samples(page, scratch, capsys):
         if language == "python" and "from ray import" not in text:  # tests/ray runs that one.
             exec(text, names)
         elif language == "pycon":
-            check_session(text, names)
+            check_doctest(text, names)
         elif language == "console":
             check_commands(text, capsys)
 

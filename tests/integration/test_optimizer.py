@@ -38,6 +38,7 @@ def test_a_prune_ends_the_trial():
         with pytest.raises(FinishedTrialError, match="ended as pruned"):
             call()
     assert study.history is history
+    assert repr(study) == "<Optimizer of 1 trials under Threshold(upper=1)>"
 
 
 def test_a_repeat_gets_the_first_answer_whatever_has_arrived_since():
