@@ -81,7 +81,7 @@ STEP = Reported._fields.index("step")
 HIGHEST_EARLIER_STEP = Reported._fields.index("highest_earlier_step")
 _ENDING_FIELDS = len(Finished._fields)
 _STATUS = Finished._fields.index("status")
-# It skips a constructor written in Python, which would take three times as long.
+# It skips a named tuple's constructor, which is written in Python and slow.
 new_event: Any = tuple.__new__
 
 

@@ -1,7 +1,7 @@
 """A persistent sequence of records that grows at its end.
 
 A log is the pair of its sealed pages and its newest records. Records and logs are plain tuples,
-because the garbage collector stops tracking those. With classes, it took a fifth of a large study.
+because the garbage collector stops tracking those, and never instances of a class.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ EMPTY_LOG: Log = (0, None, ())
 
 
 def _page(*items: Any) -> PVector[Any]:
-    from pyrsistent import pvector  # It would be a tenth of the kernel's import time.
+    from pyrsistent import pvector  # Imported late, to keep start-up short.
 
     return pvector(items)
 
@@ -39,7 +39,7 @@ def length(log: Log) -> int:
 def appended(log: Log, record: Record) -> Log:
     sealed, pages, tail = log
     if len(tail) < CHUNK:
-        return sealed, pages, tail + (record,)  # noqa: RUF005  Twice as fast as unpacking.
+        return sealed, pages, tail + (record,)  # noqa: RUF005  Unpacking builds a list.
     if pages is None:
         pages = _page()
     if sealed % (CHUNK * PAGE):

@@ -10,7 +10,7 @@ from typing import Any
 
 from n4m_pure.errors import DataError
 
-# One call for many lines takes half the time, and their records share their keys.
+# One call for many lines is faster, and their records share their keys.
 LINES_AT_A_TIME = 2048
 
 

@@ -182,6 +182,8 @@ def test_a_verdict_is_a_value_and_users_words_stay_as_they_are():
     assert type(verdict.parts[0].prune) is bool
     assert len({verdict, pickle.loads(pickle.dumps(verdict)), verdict.parts[0]}) == 2
     assert verdict != "Prune"
+    twice = decide(AnyOf(Above(0), Above(0)), history_of("X"), "X", 0, 1.0)
+    assert "is so; and Above" in twice.reason
     assert str(verdict.parts[0]) == "Prune (Above): {it} is so."
     with pytest.raises(AttributeError):
         verdict.prune = False
