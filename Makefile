@@ -29,6 +29,7 @@ test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
 	sed '/^dev = /,$$d; /^requires/d' pyproject.toml | grep -o '"[a-z].*>=[0-9.]*"' \
 		| sed 's/"//g; s/\[tune\]//; s/>=/==/' > build/oldest/pins.txt
+	echo 'pyarrow<21' >> build/oldest/pins.txt  # Ray needs it, and the newest refuses NumPy 1.
 	build/oldest/bin/pip install --quiet --constraint build/oldest/pins.txt --editable '.[dev,ray]'
 	build/oldest/bin/pytest -q --numprocesses auto
 	build/oldest/bin/pytest -q tests/ray/test_hooks.py

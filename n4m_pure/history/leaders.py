@@ -34,6 +34,7 @@ class Leader(NamedTuple):
     trial: TrialId
     steps: Sequence[int]  # Rising.
     pace: Sequence[float]  # Its best loss by each of them, but never better than its last.
+    scored_by_its_best: bool  # Its final score is that of an earlier, better step.
 
 
 @attrs.frozen(cache_hash=True)
@@ -56,7 +57,8 @@ class Leaders:
             return leaders
         bests = accumulate((report.loss for report in reports), min)
         steps, pace = [report.step for report in reports], [max(best, last) for best in bests]
-        return tuple(sorted([*leaders, Leader(*place, event.trial, steps, pace)]))[:2]
+        by_its_best = place[0] == event.reports[-1].best_loss < last
+        return tuple(sorted([*leaders, Leader(*place, event.trial, steps, pace, by_its_best)]))[:2]
 
     def best_other(self, history: History, number: int) -> Leader | None:
         for leader in history.view(self):

@@ -34,6 +34,7 @@ class Pace(ShippedRule):
     the leader's best score by this step, though never better than its last. The trial is pruned
     when its level is strictly worse than that even after a credit of
     `caution` * gain * sqrt(leader's resource / own resource) / 2. A diverged score is pruned.
+    Where the leader was scored by its best step, a trial that has beaten that score is kept.
 
     Until a trial has completed, the threshold is the best quartile of the peers at this step, and
     the credit is `caution` * gain * 3. This is a measured heuristic, with no guarantee.
@@ -73,6 +74,10 @@ class Pace(ShippedRule):
         if report.loss == inf:
             reason = "{the_score} is behind {threshold}, " + source
             return ruling(self, report, True, reason, evidence)
+
+        if leader and leader.scored_by_its_best and report.best_loss < leader.loss:
+            reason = "trial {reference!r} was scored by its best step, and this one has beaten that"
+            return ruling(self, report, False, reason, evidence)
 
         level = report.loss
         for back in range(1, ceil(window)):

@@ -162,13 +162,16 @@ def pace(rule, scan):
         leader = curves[min(finals)[2]]
         best = min([loss for step, loss in leader.items() if step <= scan.step], default=math.inf)
         bar = max(best, leader[max(leader)])
+        record = min(own) < min(finals)[0] == min(leader.values()) < leader[max(leader)]
         multiple = math.sqrt(max((max(leader) + 1) / (scan.step + 1), 1)) / 2
     else:
-        peers = scan.peers(scan.curves)
+        peers, record = scan.peers(scan.curves), False
         bar, multiple = peers[len(peers) // 4] if peers else math.inf, 3
     window = max(math.ceil(2 * rule.caution), 2)
     if len(own) < window or bar == math.inf:
         return None
+    if record and own[-1] < math.inf:
+        return False
     gain = min(own[: len(own) // 2]) - min(own)
     return own[-1] == math.inf or min(own[-window:]) - bar > rule.caution * multiple * gain
 
