@@ -135,7 +135,7 @@ class Optimizer:
                 fixed = study.queue[study.dequeued] if dequeued else {}
                 assignment = study.assignments[number] = self._setup.assign(study, fixed)
             history = study.history.start(number)
-            drawn = len(assignment.fixed) < len(assignment.params)
+            drawn = assignment.drawn
             self._recorder.publish(history, entries.start_entry, number, assignment, dequeued)
             study.dequeued += dequeued
             study.drawn += drawn

@@ -101,7 +101,7 @@ def _fields(comparison: Comparison) -> dict[str, Any]:
     return {
         "trials": len(curves),
         "steps_total": curves.steps_total,
-        "cut_short": sum(curve.cut_short for curve in curves.curves),
+        "cut_short": curves.cut_short,
         "direction": curves.direction,
         "workers": comparison.workers,
         "rules": [plain(result) | {"front": result in front} for result in comparison.results],

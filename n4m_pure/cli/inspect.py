@@ -34,8 +34,8 @@ def run(options: Namespace) -> None:
         "first_step": steps[0],
         "last_step": steps[-1],
         "diverged": sum(not all(map(math.isfinite, curve.scores)) for curve in every),
-        "cut_short": sum(curve.cut_short for curve in every),
-        "timed": all(curve.durations for curve in every),
+        "cut_short": curves.cut_short,
+        "timed": curves.timed,
     }
     if options.json:
         say_json(facts | {"notes": reading.remarks()})

@@ -15,7 +15,7 @@ ENDINGS: tuple[Ending, ...] = get_args(Ending)
 _ENDINGS_BY_NAME = {str(ending): ending for ending in ENDINGS}
 
 
-def _unboxed(value: Any) -> Any:
+def unboxed(value: Any) -> Any:
     # NumPy, PyTorch and JAX all have `tolist`. Unlike `item`, it leaves an array of one element
     # a list, and does not turn a masked value into 0.
     return value.tolist() if hasattr(value, "tolist") else value
@@ -24,7 +24,7 @@ def _unboxed(value: Any) -> Any:
 def plain_int(value: Any) -> int | None:
     """`value` as an `int`, or None where it is no integer. A bool is none."""
     try:
-        value = _unboxed(value)
+        value = unboxed(value)
         return None if isinstance(value, bool) else operator.index(value)
     except TypeError:
         return None
@@ -34,7 +34,7 @@ def plain_float(value: Any) -> float | None:
     """`value` as a `float`, or None where it is no real number that a float can hold."""
     try:
         if not isinstance(value, float):
-            value = _unboxed(value)
+            value = unboxed(value)
             if isinstance(value, bool) or not hasattr(value, "__float__"):
                 return None
         number = float(value)
@@ -96,7 +96,7 @@ def as_score_and_loss(
             return score, loss_of(score, direction)
         wanted = "a number"
     else:
-        parts = _unboxed(value)
+        parts = unboxed(value)
         if isinstance(parts, tuple | list) and len(parts) == len(direction):
             scores: tuple[Any, ...] = tuple(map(plain_float, parts))
             if None not in scores:

@@ -81,7 +81,7 @@ class Study:
         """The study as of `history`, an earlier moment. Only the present one keeps its queue."""
         trials = len(history.trials)
         past = {number: made for number, made in self.assignments.items() if number < trials}
-        drawn = sum(len(made.fixed) < len(made.params) for made in past.values())
+        drawn = sum(made.drawn for made in past.values())
         queue = self.queue[self.dequeued :] if history is self.history else []
         return Study(history, past, queue, drawn=drawn, inherited=len(history.events))
 
@@ -95,8 +95,8 @@ class Study:
             params = restored_values(entry["params"])
             if params:
                 fixed = {name: params[name] for name in entry.get("fixed", ())}
-                self.assignments[len(history.trials)] = Assignment(params, fixed)
-                self.drawn += len(fixed) < len(params)
+                made = self.assignments[len(history.trials)] = Assignment(params, fixed)
+                self.drawn += made.drawn
             self.dequeued += entry.get("dequeued") is True
             if self.dequeued > len(self.queue):
                 raise ValueError("it takes parameters from an empty queue")

@@ -8,6 +8,7 @@ from typing import Any
 
 from n4m_pure.errors import DataError
 from n4m_pure.history import History
+from n4m_pure.history.inputs import unboxed
 from n4m_pure.readers import names
 from n4m_pure.readers.optuna_studies import read_study
 from n4m_pure.readers.reading import Choices, Reading
@@ -19,9 +20,8 @@ from n4m_pure.replay import Curves
 
 
 def _cells(column: Any) -> list[Any]:
-    cells = column.tolist() if hasattr(column, "tolist") else list(column)
     # pandas marks an empty cell with NA. Its NaN is a diverged score, as everywhere.
-    return [None if type(cell).__name__ == "NAType" else cell for cell in cells]
+    return [None if type(cell).__name__ == "NAType" else cell for cell in unboxed(column)]
 
 
 def _sheet_of_columns(columns: Iterable[tuple[Any, Any]], source: str, kind: str) -> Sheet:

@@ -14,7 +14,14 @@ import attrs
 
 from n4m_pure.errors import DataError, EventError, SettingError
 from n4m_pure.history import Direction, TrialId
-from n4m_pure.history.inputs import as_direction, as_score_and_loss, as_step, as_trial_id, loss_of
+from n4m_pure.history.inputs import (
+    as_direction,
+    as_score_and_loss,
+    as_step,
+    as_trial_id,
+    loss_of,
+    unboxed,
+)
 from n4m_pure.rules import settings
 
 Final: TypeAlias = Literal["last", "mean", "best"]
@@ -88,6 +95,15 @@ class Curves:
     def steps_total(self) -> int:
         return sum(len(curve.steps) for curve in self.curves)
 
+    @property
+    def cut_short(self) -> int:
+        """How many curves their source stopped early."""
+        return sum(curve.cut_short for curve in self.curves)
+
+    @property
+    def timed(self) -> bool:
+        return all(curve.durations for curve in self.curves)
+
     def final_score(self, curve: Curve) -> float:
         scores = curve.scores
         if self.final == "last":
@@ -145,7 +161,7 @@ def _items(collection: Any, what: str) -> Iterable[tuple[Any, Any]]:
     if isinstance(collection, Mapping) or getattr(getattr(collection, "index", None), "name", None):
         items: Iterable[tuple[Any, Any]] = collection.items()
         return items
-    plain = collection.tolist() if hasattr(collection, "tolist") else collection
+    plain = unboxed(collection)
     if isinstance(plain, str | bytes) or not isinstance(plain, Iterable):
         raise DataError(f"{what} must be a sequence or a mapping, not {brief(collection)}")
     return enumerate(plain)

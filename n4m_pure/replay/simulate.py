@@ -173,7 +173,7 @@ def simulate(
     rule, curves = as_rule(rule), as_curves(curves)
     workers = settings.as_integer("workers", workers, least=1)
 
-    timed = all(curve.durations for curve in curves.curves)
+    timed = curves.timed
 
     def recorded_time(now: float, row: int, index: int) -> float:
         durations = curves.curves[row].durations

@@ -49,10 +49,7 @@ def _cells(result: Result) -> dict[str, str]:
 
 def table(comparison: Comparison) -> list[list[str]]:
     """The header, and then a row for each rule, the cheapest first. A star marks the front."""
-    front, has_censored = (
-        comparison.front,
-        any(curve.cut_short for curve in comparison.curves.curves),
-    )
+    front, has_censored = comparison.front, comparison.curves.cut_short > 0
     rows = [
         {"rule": expression(result.rule), "front": "*" * (result in front), **_cells(result)}
         | ({"censored": f"{result.censored:.1f}"} if has_censored else {})
@@ -97,7 +94,7 @@ def caveats(comparison: Comparison) -> list[str]:
         "trials, with 95% intervals. Regret is in the units of the score.",
         "A replay cannot show how an adaptive sampler would have reacted to the pruning.",
     ]
-    if any(curve.cut_short for curve in comparison.curves.curves):
+    if comparison.curves.cut_short:
         lines.append(
             "A trial is censored when a rule keeps it until its record runs out. The steps then "
             "lie between the two figures, and rules are ranked by the higher. Regret and the "

@@ -8,7 +8,7 @@ from reprlib import repr as brief
 from typing import Any, TypeAlias
 
 from n4m_pure.errors import SettingError
-from n4m_pure.history.inputs import plain_float, plain_int
+from n4m_pure.history.inputs import plain_float, plain_int, unboxed
 
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
@@ -32,7 +32,7 @@ def as_number(name: str, value: object, wanted: str, allows: Callable[[float], b
 
 
 def as_choice(name: str, value: object, choices: tuple[Any, ...]) -> Any:
-    plain = value.tolist() if hasattr(value, "tolist") else value
+    plain = unboxed(value)
     for choice in choices:
         if isinstance(plain, type(choice)) and plain == choice:
             return choice

@@ -18,6 +18,11 @@ class Assignment(NamedTuple):
     params: Params
     fixed: Params  # Those of them that were enqueued.
 
+    @property
+    def drawn(self) -> bool:
+        """Whether the sampler chose any of them."""
+        return len(self.fixed) < len(self.params)
+
 
 @attrs.frozen(kw_only=True)
 class Request:

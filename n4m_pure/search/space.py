@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import attrs
 
 from n4m_pure.errors import SettingError
-from n4m_pure.history.inputs import plain_float, plain_int
+from n4m_pure.history.inputs import plain_float, plain_int, unboxed
 from n4m_pure.rules import settings
 
 Params: TypeAlias = dict[str, Any]
@@ -128,7 +128,7 @@ def as_plain_value(name: str, value: Any) -> Any:
     """A value that a journal can hold and give back."""
     if isinstance(value, tuple):
         return tuple(as_plain_value(name, item) for item in value)
-    plain = value.tolist() if hasattr(value, "tolist") else value
+    plain = unboxed(value)
     if (plain is not None and type(plain) not in (bool, int, float, str)) or plain != plain:
         wanted = (
             "None, a bool, a number, a string or a tuple of those (look other things up by name)"
