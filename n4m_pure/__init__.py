@@ -25,6 +25,7 @@ from n4m_pure.rules import (
     AllOf,
     AnyOf,
     Asha,
+    BaseRule,
     Hyperband,
     Median,
     Never,
@@ -36,25 +37,28 @@ from n4m_pure.rules import (
     Plateau,
     Racing,
     Rule,
+    Rungs,
     Threshold,
     Verdict,
     Warmup,
+    consult,
     decide,
     decide_and_report,
     parse_rule,
 )
+from n4m_pure.version import __version__
 
 if TYPE_CHECKING:
-    from n4m_pure.journal import audit, explain, read_journal
-    from n4m_pure.optimizer import Optimizer
     from n4m_pure.readers import read_curves
     from n4m_pure.replay import Curve, Curves, compare, orders, simulate
     from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler
+    from n4m_pure.shell import Optimizer, Tracker, audit, explain, read_journal
 
 __all__ = [
     "AllOf",
     "AnyOf",
     "Asha",
+    "BaseRule",
     "Categorical",
     "ConflictingReportError",
     "Curve",
@@ -89,19 +93,23 @@ __all__ = [
     "Reported",
     "Rule",
     "RuleError",
+    "Rungs",
     "SettingError",
     "SpaceExhaustedError",
     "Started",
     "StepOrderError",
     "Threshold",
+    "Tracker",
     "Trial",
     "TrialId",
     "UnknownTrialError",
     "Verdict",
     "View",
     "Warmup",
+    "__version__",
     "audit",
     "compare",
+    "consult",
     "decide",
     "decide_and_report",
     "explain",
@@ -115,9 +123,8 @@ __all__ = [
 
 # A program that embeds the kernel does not pay for importing the rest.
 _ON_DEMAND = {
-    "optimizer": ("Optimizer",),
     "search": ("Categorical", "Float", "GridSampler", "Int", "RandomSampler"),
-    "journal": ("audit", "explain", "read_journal"),
+    "shell": ("Optimizer", "Tracker", "audit", "explain", "read_journal"),
     "replay": ("Curve", "Curves", "compare", "orders", "simulate"),
     "readers": ("read_curves",),
 }

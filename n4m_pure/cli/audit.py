@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 import attrs
 
 from n4m_pure.cli.output import say, say_json
-from n4m_pure.journal import audit
 from n4m_pure.rules import parse_rule
+from n4m_pure.shell import Audit, audit
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,14 +22,28 @@ def run(options: Namespace) -> int:
     first = found.first_mismatch
     if options.json:
         details = first and attrs.asdict(first, recurse=False)
-        say_json(attrs.asdict(found, recurse=False) | {"first_mismatch": details})
-    elif first is None:
-        say(f"All {found.verdicts:,} verdicts are as the rule gives them.")
+        fields = {
+            name: one for name, one in attrs.asdict(found, recurse=False).items() if one is not None
+        }
+        say_json(fields | {"first_mismatch": details})
     else:
-        say(
-            f"{found.mismatches:,} of {found.verdicts:,} verdicts differ. "
-            f"The first is on line {first.line}: trial {first.trial}, step {first.step}.",
-            f"  recorded:    {first.recorded}",
-            f"  recomputed:  {first.recomputed}",
-        )
+        say(*_lines(found))
     return 0 if first is None else 1
+
+
+def _lines(found: Audit) -> Iterator[str]:
+    checked, first = found.verdicts - found.unchecked, found.first_mismatch
+    if found.unchecked:
+        share = f"{found.unchecked:,} of {found.verdicts:,}"
+        yield f"{share} verdicts are unchecked: {found.why_unchecked}."
+    if first is not None:
+        yield (
+            f"{found.mismatches:,} of {checked:,} verdicts differ. "
+            f"The first is on line {first.line}: trial {first.trial}, step {first.step}."
+        )
+        yield f"  recorded:    {first.recorded}"
+        yield f"  recomputed:  {first.recomputed}"
+    elif not found.unchecked:
+        yield f"All {checked:,} verdicts are as the rule gives them."
+    elif checked:
+        yield f"The other {checked:,} are as the rule gives them."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from n4m_pure.cli.output import say, say_json
-from n4m_pure.journal import explain
+from n4m_pure.shell import explain
 
 
 def add_arguments(parser: ArgumentParser) -> None:

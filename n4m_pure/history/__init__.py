@@ -1,7 +1,8 @@
-"""Persistent histories, and the views that index them. Pure."""
+"""Persistent histories, and the views that several rules share. Pure."""
 
+from n4m_pure.containers import EMPTY_COLUMN, EMPTY_TABLE, Column, Table
+from n4m_pure.history import statistics
 from n4m_pure.history.checkpoints import View
-from n4m_pure.history.column import EMPTY_COLUMN, Column
 from n4m_pure.history.events import (
     Direction,
     Ending,
@@ -14,15 +15,14 @@ from n4m_pure.history.events import (
     TrialId,
 )
 from n4m_pure.history.history import History
-from n4m_pure.history.table import EMPTY_TABLE, Table
+from n4m_pure.history.losses import LossesByStep
+from n4m_pure.history.objective import only_objective
 from n4m_pure.history.trial import Trial
-from n4m_pure.history.views import CompletedLosses, LossesByStep
 
 __all__ = [
     "EMPTY_COLUMN",
     "EMPTY_TABLE",
     "Column",
-    "CompletedLosses",
     "Direction",
     "Ending",
     "Event",
@@ -37,4 +37,6 @@ __all__ = [
     "Trial",
     "TrialId",
     "View",
+    "only_objective",
+    "statistics",
 ]

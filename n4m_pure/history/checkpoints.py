@@ -2,24 +2,27 @@
 
 This is the kernel's only mutable state. It cannot be seen from outside:
 
-- A checkpoint is used only where its last record *is* the log's record at that position. Each
-  record object is appended once, so the two logs agree up to there.
-- Checkpoints are immutable, and each write is one assignment. A lost race loses a checkpoint,
-  which costs time and changes no result.
+- A checkpoint is used only where its last event *is* the log's event at that position. Each event
+  object follows just one past, so the two logs agree up to there.
+- Checkpoints are immutable, and each write is one assignment. A lost race between threads loses a
+  checkpoint, which costs time and changes no result.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeAlias, TypeVar
+from collections import deque
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
-from n4m_pure.history.events import KINDS, new_event
-from n4m_pure.history.log import Chunk, Log, Record, between, record_at
+import attrs
+
+from n4m_pure.containers import Log
+from n4m_pure.history.events import Event
 
 State = TypeVar("State")
 
-MOST_VIEWS = 64
-MOST_BRANCHES = 32
+MOST_NEW_VIEWS = 256
+MOST_DISPLACED = 32
 # Folding this many events costs about as much as searching for a nearer checkpoint.
 SHORT_FOLD = 64
 
@@ -27,78 +30,119 @@ SHORT_FOLD = 64
 class View(Protocol[State]):
     """An index over a history: a frozen, hashable value that folds events into a state."""
 
-    def empty(self) -> State: ...
+    def empty(self) -> State:
+        """The state before any event."""
 
-    def fold(self, state: State, event: Any, /) -> State:
+    def fold(self, state: State, event: Event, /) -> State:
         """The state after `event`. It must leave `state` as it is."""
 
     def __hash__(self) -> int: ...
 
 
-# How many events were folded, the record of the last of them, and the state.
-Checkpoint: TypeAlias = tuple[int, Record | None, Any]
+class Branch:
+    """Stands for a line of histories. Its checkpoints are kept for as long as one of them is."""
+
+    __slots__ = ("__weakref__",)
 
 
-class _Trail:
+@attrs.define(eq=False, weakref_slot=False)
+class _Checkpoint(Generic[State]):
+    position: int  # How many events were folded.
+    last: Event | None
+    state: State
+
+    def leads_to(self, events: Log[Event], stop: int) -> bool:
+        return self.position <= stop and (
+            self.last is None or events[self.position - 1] is self.last
+        )
+
+
+class Trail(Generic[State]):
     """The checkpoints of one view."""
 
-    __slots__ = ("latest", "milestones", "origin", "other_branches", "select", "view")
+    def __init__(self, view: View[State]) -> None:
+        self._view = view
+        self._origin = self._latest = _Checkpoint(0, None, view.empty())
+        self._branch = Branch()  # The one that `_latest` was made for.
+        self._tips: WeakKeyDictionary[Branch, _Checkpoint[State]] = WeakKeyDictionary()
+        # These serve a branch that has no tip yet.
+        self._displaced: tuple[_Checkpoint[State], ...] = ()
+        # They lie ever further apart towards the past, so that going back d events costs O(d).
+        self._milestones: dict[int, _Checkpoint[State]] = {}
 
-    def __init__(self, view: View[Any]) -> None:
-        self.view = view
-        # Our own views may pass over records before they are made into events.
-        self.select: Callable[[Chunk], Iterable[Record]] = getattr(view, "_select", iter)
-        self.origin: Checkpoint = (0, None, view.empty())
-        self.latest: Checkpoint = self.origin
-        self.other_branches: tuple[Checkpoint, ...] = ()
-        # One for each power of four, so that going back d events costs O(d).
-        self.milestones: dict[int, Checkpoint] = {}
+    def state(self, events: Log[Event], stop: int, branch: Branch) -> tuple[State, Branch]:
+        """The state after `stop` events, and the branch that the caller is on from now on."""
+        start = self._latest
+        if branch is self._branch and 0 < start.position <= stop <= start.position + SHORT_FOLD:
+            last, *new = events.between(start.position - 1, stop)
+            if last is start.last:
+                return self._folded(start, new).state, branch
 
-    def advance(self, position: int, state: Any, records: Chunk) -> Any:
-        if records:
-            view = self.view
-            for record in self.select(records):
-                state = view.fold(state, new_event(KINDS[len(record)], record))
-            stop = position + len(records)
-            level = ((position ^ stop).bit_length() + 1) >> 1
-            self.latest = self.milestones[level] = (stop, records[-1], state)
-        return state
+        self._tips[self._branch] = start
+        tip = self._tips.get(branch)
+        if tip is not None and not tip.leads_to(events, stop):
+            tip, branch = None, Branch()  # Another history has taken the branch elsewhere.
+        if tip is None or tip.position + SHORT_FOLD < stop:
+            tip = self._nearest(events, stop, tip or self._origin)
+        self._latest, self._branch = tip, branch
+        return self._folded_far(tip, events, stop).state, branch
 
-    def seek(self, log: Log, stop: int) -> Any:
-        """Folds from the nearest checkpoint on `log`, wherever that is."""
-        tips = (self.latest, *self.other_branches)
-        nearest = self.origin
-        for checkpoint in (*tips, *self.milestones.copy().values()):
-            position, last, _ = checkpoint
-            if nearest[0] < position <= stop and record_at(log, position - 1) is last:
+    def _nearest(
+        self, events: Log[Event], stop: int, nearest: _Checkpoint[State]
+    ) -> _Checkpoint[State]:
+        recent = (self._latest, *self._displaced)
+        for checkpoint in (*recent, *self._milestones.copy().values()):
+            if nearest.position < checkpoint.position and checkpoint.leads_to(events, stop):
                 nearest = checkpoint
-        self.other_branches = tuple([tip for tip in tips if tip is not nearest][:MOST_BRANCHES])
-        position, _, state = self.latest = nearest
-        while position < stop:
-            # A long fold pauses at round positions, to leave milestones behind.
+        self._displaced = tuple([one for one in recent if one is not nearest][:MOST_DISPLACED])
+        return nearest
+
+    def _folded_far(
+        self, start: _Checkpoint[State], events: Log[Event], stop: int
+    ) -> _Checkpoint[State]:
+        """A long fold pauses at round positions, to leave milestones behind."""
+        while (position := start.position) < stop:
             bits = (position ^ stop).bit_length() - 1 if stop - position > SHORT_FOLD else 0
-            pause = stop >> bits << bits
-            position, state = pause, self.advance(position, state, between(log, position, pause))
-        return state
+            start = self._folded(start, list(events.between(position, stop >> bits << bits)))
+        return start
+
+    def _folded(self, start: _Checkpoint[State], new: list[Event]) -> _Checkpoint[State]:
+        if not new:
+            return start
+        state, fold = start.state, self._view.fold
+        for event in new:
+            state = fold(state, event)
+        stop = start.position + len(new)
+        power_of_four_passed = ((start.position ^ stop).bit_length() + 1) // 2
+        end = _Checkpoint(stop, new[-1], state)
+        self._latest = self._milestones[power_of_four_passed] = end
+        return end
+
+
+# Named tuples of two classes can be equal, so the class is part of the key.
+_Key: TypeAlias = tuple[type, object]
 
 
 class Checkpoints:
-    """Shared by all histories that grew from one empty history."""
+    """Shared by all histories that grew from one empty history.
 
-    __slots__ = ("_trails",)
+    A rule that makes another view at each call must not fill the memory, so the oldest of many new
+    views is dropped. One that comes back after that has shown that it is in use, and stays.
+    """
 
     def __init__(self) -> None:
-        self._trails: dict[View[Any], _Trail] = {}
+        self._trails: dict[_Key, Trail[Any]] = {}  # Each view has a type of state of its own.
+        self._new: deque[_Key] = deque()
+        self._dropped: set[_Key] = set()
 
-    def state(self, view: View[Any], log: Log, stop: int) -> Any:
-        """The state of `view` after the first `stop` events of `log`."""
-        trail = self._trails.get(view)
+    def trail(self, view: View[State]) -> Trail[State]:
+        key = type(view), view
+        trail = self._trails.get(key)
         if trail is None:
-            trail = _Trail(view)
-            self._trails = dict([*self._trails.items()][1 - MOST_VIEWS :]) | {view: trail}
-        position, last, state = trail.latest
-        if 0 < position <= stop <= position + SHORT_FOLD:
-            records = between(log, position - 1, stop)
-            if records[0] is last:
-                return trail.advance(position, state, records[1:])
-        return trail.seek(log, stop)
+            trail = self._trails[key] = Trail(view)
+            if key not in self._dropped:
+                self._new.append(key)
+            if len(self._new) > MOST_NEW_VIEWS:
+                self._dropped.add(oldest := self._new.popleft())
+                self._trails.pop(oldest, None)
+        return trail

@@ -8,14 +8,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from math import inf, isfinite
 from reprlib import repr as brief
-from typing import Any
 
 import attrs
 
+from n4m_pure.containers import EMPTY_LOG, EMPTY_TABLE, Log, Table
 from n4m_pure.errors import (
     ConflictingReportError,
     DuplicateTrialError,
@@ -24,27 +24,24 @@ from n4m_pure.errors import (
     SettingError,
 )
 from n4m_pure.history import inputs
-from n4m_pure.history.checkpoints import Checkpoints, State, View
-from n4m_pure.history.events import (
-    Direction,
-    Event,
-    Events,
-    Finished,
-    Reported,
-    Score,
-    Started,
-    TrialId,
-    new_event,
-)
-from n4m_pure.history.log import EMPTY_LOG, Log, Record, appended, prefix, record_at
-from n4m_pure.history.table import EMPTY_TABLE, Table
-from n4m_pure.history.trial import Trial, Trials, TrialState, unknown_trial
+from n4m_pure.history.checkpoints import Branch, Checkpoints, State, View
+from n4m_pure.history.events import Direction, Event, Finished, Reported, Score, Started, TrialId
+from n4m_pure.history.trial import Trial, Trials, unknown_trial
 
-_new_object = object.__new__
+
+@attrs.frozen
+class _Root:
+    """What all histories that grew from one empty history share."""
+
+    direction: Direction | tuple[Direction, ...]
+    last_step: int | None
+    checkpoints: Checkpoints = attrs.field(factory=Checkpoints, eq=False)
 
 
 class History:
     """Everything that has happened in a study, as an immutable value.
+
+    `last_step` is the step at which trials end, where that is known. No rule prunes there.
 
     >>> history = History().start("a").report("a", 0, 0.93)
     >>> history.trials["a"].scores
@@ -53,75 +50,60 @@ class History:
     {}
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_active",
-        "_active_id",
-        "_checkpoints",
-        "_direction",
-        "_log",
-        "_size",
-        "_started",
-        "_trials",
-    )
+    __slots__ = ("__weakref__", "_branch", "_events", "_root", "_trials")
 
-    def __init__(self, direction: str | Sequence[str] = "minimize") -> None:
-        self._direction = inputs.as_direction(direction)
-        self._log: Log = EMPTY_LOG
-        self._size = 0
-        self._trials: Table[TrialId, TrialState] = EMPTY_TABLE
-        # The trial of the latest event. It enters `_trials` when another takes over.
-        self._active_id: TrialId | None = None
-        self._active: Any = None
-        self._started = 0
-        self._checkpoints = Checkpoints()
+    def __init__(
+        self, direction: str | Sequence[str] = "minimize", *, last_step: int | None = None
+    ) -> None:
+        self._root = _Root(inputs.as_direction(direction), inputs.as_last_step(last_step))
+        self._events: Log[Event] = EMPTY_LOG
+        self._trials: Table[TrialId, Trial] = EMPTY_TABLE
+        self._branch = Branch()
 
-    @classmethod
-    def from_events(cls, events: Iterable[Event], *, direction: str | Sequence[str]) -> History:
+    @staticmethod
+    def from_events(
+        events: Iterable[Event], *, direction: str | Sequence[str], last_step: int | None = None
+    ) -> History:
         """Replays `events`, checking each. They may be any legal selection from other histories."""
-        return _replayed(direction, map(_arguments_of, events))
+        return reduce(_replayed, events, History(direction, last_step=last_step))
 
     @property
     def direction(self) -> Direction | tuple[Direction, ...]:
-        return self._direction
+        return self._root.direction
 
     @property
-    def events(self) -> Events[Event]:
-        return Events(self._log)
+    def last_step(self) -> int | None:
+        return self._root.last_step
+
+    @property
+    def events(self) -> Log[Event]:
+        return self._events
 
     @property
     def trials(self) -> Trials:
-        table = self._trials
-        if self._active_id is not None:
-            table = table.set(self._active_id, self._active)
-        return Trials(table, self._started)
+        return Trials(self._trials)
 
     def start(self, trial: TrialId) -> History:
         if type(trial) is not int:
             trial = inputs.as_trial_id(trial)
-        if trial == self._active_id or self._trials.get(trial) is not None:
+        if self._trials.get(trial) is not None:
             raise DuplicateTrialError(f"trial {trial!r} has already started: give each its own id")
-        record = trial, self._started, self._size
-        after = self._after(record, trial, (record, EMPTY_LOG, None, None))
-        after._started += 1
-        return after
+        return self._with_start(Started(trial, len(self._trials), len(self._events)))
 
     def report(self, trial: TrialId, step: int, score: Score) -> History:
-        return self._record(self.preview(trial, step, score))
+        return self.record(self.preview(trial, step, score))
 
     def finish(
         self, trial: TrialId, status: str, score: Score | None = None, *, error: str | None = None
     ) -> History:
         """Ends `trial` as "completed", "pruned", "failed" or "cancelled"."""
-        started, reports, late, ending = self._trial(trial)
-        trial, number, _ = started
-        status, loss = inputs.as_ending(status, trial), None
+        own = self._trial(trial)
+        trial, status, loss = own.id, inputs.as_ending(status, own.id), None
         if score is not None:
-            score, loss = inputs.as_score_and_loss(score, self._direction, trial, None)
+            score, loss = inputs.as_score_and_loss(score, self._root.direction, trial, None)
         if error is not None and not isinstance(error, str):
             raise EventError(f"trial {trial!r}: the error must be a string, not {brief(error)}")
-        if ending is not None:
-            ended = Finished(*ending)
+        if ended := own.finished:
             if (ended.status, ended.score, ended.error) == (status, score, error):
                 return self
             raise FinishedTrialError(
@@ -129,42 +111,50 @@ class History:
                 + ("" if ended.score is None else f" with the score {ended.score}")
                 + ", and cannot end in another way"
             )
-        ending = trial, number, self._size, status, score, loss, error, reports
-        return self._after(ending, trial, (started, reports, late, ending))
+        position = len(self._events)
+        ending = Finished(trial, own.number, position, status, score, loss, error, own.reports)
+        return self._with_ending(own, ending)
 
     def preview(self, trial: TrialId, step: int, score: Score) -> Reported:
         """The report as it was recorded, or as it would be. Refuses what `report` refuses."""
-        own = self._active if trial is self._active_id is not None else self._trial(trial)
-        (trial, number, _), (_, _, latest_reports), _, ending = own
+        own, direction = self._trial(trial), self._root.direction
+        trial, number = own.started.trial, own.started.number
         if type(step) is not int or step < 0:
             step = inputs.as_step(step, trial)
-        direction = self._direction
         if type(score) is float and isfinite(score) and type(direction) is str:
             best = loss = score if direction == "minimize" else -score
         else:
             score, loss = inputs.as_score_and_loss(score, direction, trial, step)
             best = loss if type(direction) is str else inf
         earlier, highest = 0, -1
-        if latest_reports:
-            _, _, _, last_step, _, _, earlier, highest, best_before = latest_reports[-1]
-            earlier += 1
-            if last_step > highest:
-                highest = last_step
-            if best_before < best:
-                best = best_before
-            if step <= highest and (recorded := Trial(own).report_at(step)):
+        if previous := own.reports.last():
+            earlier, highest = previous.earlier_reports + 1, previous.highest_earlier_step
+            if previous.step > highest:
+                highest = previous.step
+            if previous.best_loss < best:
+                best = previous.best_loss
+            if step <= highest and (recorded := own.report_at(step)):
                 return _same_or_conflict(recorded, score)
-        if ending is not None:
+        if own.finished:
             raise FinishedTrialError(
-                f"trial {trial!r} has ended as {Trial(own).status}, and cannot report step {step}"
+                f"trial {trial!r} has ended as {own.status}, and cannot report step {step}"
             )
-        fields = (trial, number, self._size, step, score, loss, earlier, highest, best)
-        report: Reported = new_event(Reported, fields)
-        return report
+        return Reported(trial, number, len(self._events), step, score, loss, earlier, highest, best)
+
+    def record(self, report: Reported) -> History:
+        """As `report`, without checking again what this history's own `preview` has checked."""
+        own = self._trials.get(report.trial)
+        if own is None or own.finished or report.position != len(self._events):
+            checked = self.preview(report.trial, report.step, report.score)
+            return self if self.holds(checked) else self.record(checked)
+        late = own.late_reports
+        if report.step < report.highest_earlier_step:
+            late = late.set(report.step, report)
+        return self._after(report, Trial(own.started, own.reports.append(report), late, None))
 
     def holds(self, report: Reported) -> bool:
         """Whether a report that came from this history's `preview` is already recorded."""
-        return report.position < self._size
+        return report.position < len(self._events)
 
     def earlier_report(self, report: Reported, back: int) -> Reported:
         """The report of the same trial that arrived `back` reports before `report`."""
@@ -172,97 +162,93 @@ class History:
             raise SettingError(
                 f"trial {report.trial!r} has no report {back} before step {report.step}"
             )
-        _, reports, _, _ = self._trial(report.trial)
-        earlier: Reported = new_event(Reported, record_at(reports, report.earlier_reports - back))
-        return earlier
+        return self._trial(report.trial).reports[report.earlier_reports - back]
 
     def score_of(self, loss: float) -> float:
         """A loss in the user's sign."""
-        return loss + 0.0 if self._direction == "minimize" else 0.0 - loss
+        return loss + 0.0 if self._root.direction == "minimize" else 0.0 - loss
 
     def view(self, view: View[State]) -> State:
         """The state of `view` after all events. Only the events that are new to it are folded."""
-        state: State = self._checkpoints.state(view, self._log, self._size)
+        trail = self._root.checkpoints.trail(view)
+        state, self._branch = trail.state(self._events, len(self._events), self._branch)
         return state
 
     def at(self, events: int) -> History:
         """The history after its first `events` events."""
-        size = inputs.plain_int(events)
-        if size is None or not 0 <= size <= self._size:
+        size, whole = inputs.plain_int(events), len(self._events)
+        if size is None or not 0 <= size <= whole:
             raise SettingError(
-                f"at() takes a number of events from 0 to {self._size}, not {brief(events)}"
+                f"at() takes a number of events from 0 to {whole}, not {brief(events)}"
             )
-        if size == self._size:
+        if size == whole:
             return self
-        past = History(self._direction)
-        past._log, past._size, past._checkpoints = prefix(self._log, size), size, self._checkpoints
-        replica = past.view(_Replica(self._direction))
-        past._trials, past._started = replica.trials._table, replica._started
-        return past
+        past, _ = self._root.checkpoints.trail(_Past()).state(self._events, size, self._branch)
+        return _Grown(self._root, past._events, past._trials, Branch())
 
-    def _trial(self, trial: TrialId) -> TrialState:
+    def _trial(self, trial: TrialId) -> Trial:
         if type(trial) is not int and type(trial) is not str:
             trial = inputs.as_trial_id(trial)
-        own = self._active if trial == self._active_id else self._trials.get(trial)
+        own = self._trials.get(trial)
         if own is None:
             raise unknown_trial(trial)
         return own
 
-    def _record(self, report: Reported) -> History:
-        """`report` must come from this history's own `preview`."""
-        trial, _, position, step, _, _, _, highest_earlier_step, _ = record = report[:]
-        if position < self._size:
-            return self
-        started, reports, late, _ = self._active if trial == self._active_id else self._trial(trial)
-        if step < highest_earlier_step:
-            late = (late or EMPTY_TABLE).set(step, record)
-        return self._after(record, trial, (started, appended(reports, record), late, None))
+    def _with_start(self, start: Started) -> History:
+        return self._after(start, Trial(start, EMPTY_LOG, EMPTY_TABLE, None))
 
-    def _after(self, record: Record, trial: TrialId, state: TrialState) -> History:
-        after = _new_object(History)
-        after._direction = self._direction
-        after._checkpoints = self._checkpoints
-        after._log = appended(self._log, record)
-        after._size = self._size + 1
-        after._started = self._started
-        after._active_id = trial
-        after._active = state
-        if trial == self._active_id or self._active_id is None:
-            after._trials = self._trials
-        else:
-            after._trials = self._trials.set(self._active_id, self._active)
-        return after
+    def _with_ending(self, own: Trial, ending: Finished) -> History:
+        return self._after(ending, Trial(own.started, own.reports, own.late_reports, ending))
+
+    def _after(self, event: Event, own: Trial) -> History:
+        events, trials = self._events.append(event), self._trials.set(event.trial, own)
+        return _Grown(self._root, events, trials, self._branch)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, History):
             return NotImplemented
-        return self is other or (
-            self._direction == other._direction and self.events == other.events
-        )
+        return self._root == other._root and self._events == other._events
 
     def __hash__(self) -> int:
-        return hash((self._direction, self.events[-1:]))
+        return hash((self._root, self._events.last()))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self._direction, list(map(_arguments_of, self.events)))
+    def __reduce__(self) -> tuple[Callable[..., History], tuple[list[Event]]]:
+        rebuild = partial(History.from_events, direction=self.direction, last_step=self.last_step)
+        return rebuild, (list(self._events),)
 
     def __repr__(self) -> str:
-        return f"<History {self._direction!r}: {self._started} trials, {self._size} events>"
+        last = "" if self.last_step is None else f" to step {self.last_step}"
+        sizes = f"{len(self._trials)} trials, {len(self._events)} events"
+        return f"<History {self.direction!r}{last}: {sizes}>"
+
+
+class _Grown(History):
+    """A history that is made from its parts, where users make an empty one."""
+
+    __slots__ = ()
+
+    def __init__(
+        self, root: _Root, events: Log[Event], trials: Table[TrialId, Trial], branch: Branch
+    ) -> None:
+        self._root = root
+        self._events = events
+        self._trials = trials
+        self._branch = branch
 
 
 @attrs.frozen
-class _Replica:
-    """The view from which `at` takes the trials of an earlier moment."""
-
-    direction: Direction | tuple[Direction, ...]
+class _Past:
+    """The view from which `at` takes an earlier moment. It holds the very same events."""
 
     def empty(self) -> History:
-        return History(self.direction)
+        return History()
 
-    def fold(self, history: History, event: Event) -> History:
+    def fold(self, past: History, event: Event) -> History:
         if isinstance(event, Reported):
-            return history._record(event)
-        return _applied(history, _arguments_of(event))
+            return past.record(event)
+        if isinstance(event, Started):
+            return past._with_start(event)
+        return past._with_ending(past._trial(event.trial), event)
 
 
 def _same_or_conflict(recorded: Reported, score: Score) -> Reported:
@@ -275,25 +261,12 @@ def _same_or_conflict(recorded: Reported, score: Score) -> Reported:
     )
 
 
-def _arguments_of(event: Event) -> tuple[Any, ...]:
-    """What the caller gave, without what the history derived."""
+def _replayed(history: History, event: Event) -> History:
+    """Takes what the caller gave, and not what another history derived from it."""
     if isinstance(event, Reported):
-        return event.trial, event.step, event.score
+        return history.report(event.trial, event.step, event.score)
     if isinstance(event, Started):
-        return (event.trial,)
+        return history.start(event.trial)
     if isinstance(event, Finished):
-        return event.trial, event.status, event.score, event.error
+        return history.finish(event.trial, event.status, event.score, error=event.error)
     raise EventError(f"{brief(event)} is not an event of a history")
-
-
-def _applied(history: History, arguments: tuple[Any, ...]) -> History:
-    match arguments:
-        case trial, step, score:
-            return history.report(trial, step, score)
-        case trial, status, score, error:
-            return history.finish(trial, status, score, error=error)
-    return history.start(*arguments)
-
-
-def _replayed(direction: str | Sequence[str], calls: Iterable[tuple[Any, ...]]) -> History:
-    return reduce(_applied, calls, History(direction))

@@ -79,6 +79,13 @@ def as_direction(value: object) -> Direction | tuple[Direction, ...]:
     return directions if len(directions) > 1 else directions[0]
 
 
+def as_last_step(value: object) -> int | None:
+    step = None if value is None else plain_int(value)
+    if value is not None and (step is None or step < 0):
+        raise SettingError(f"last_step must be an integer of 0 or more, not {brief(value)}")
+    return step
+
+
 def loss_of(score: float, direction: Direction) -> float:
     """Lower is better, and a diverged score is worse than every finite one."""
     if not math.isfinite(score):

@@ -15,9 +15,10 @@ class Objective:
 
     index: int
     direction: Direction
+    last_step: int | None
 
     def empty(self) -> History:
-        return History(self.direction)
+        return History(self.direction, last_step=self.last_step)
 
     def fold(self, history: History, event: Event) -> History:
         if isinstance(event, Reported):
@@ -29,10 +30,11 @@ class Objective:
 
 
 def only_objective(history: History, index: int) -> History:
+    """`history` as it would be, had the study no objective but that with this `index`."""
     direction = history.direction
     count = 1 if isinstance(direction, str) else len(direction)
     if index >= count:
         raise SettingError(f"there is no objective with the index {index}: the study has {count}")
     if isinstance(direction, str):
         return history
-    return history.view(Objective(index, direction[index]))
+    return history.view(Objective(index, direction[index], history.last_step))

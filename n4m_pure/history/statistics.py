@@ -1,13 +1,23 @@
-"""Statistics of a column. None of them scans it, or depends on the order in which it was filled."""
+"""Statistics that do not depend on the order of their inputs. None of them scans a column."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from n4m_pure.history.column import Column
+from n4m_pure.containers import Column
+
+
+def mean_score(scores: Sequence[float]) -> float:
+    """The final score of a trial on folds. One diverged fold makes it NaN."""
+    if not all(map(math.isfinite, scores)):
+        return math.nan
+    try:
+        return math.fsum(scores) / len(scores)
+    except OverflowError:
+        return sum(score / len(scores) for score in scores)
 
 
 def median(column: Column) -> float:

@@ -5,52 +5,24 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
 from operator import attrgetter
-from typing import TypeAlias
 
 import attrs
 
+from n4m_pure.containers import Log, Table
 from n4m_pure.errors import UnknownTrialError
-from n4m_pure.history.events import (
-    HIGHEST_EARLIER_STEP,
-    STEP,
-    Events,
-    Finished,
-    Reported,
-    Score,
-    Started,
-    Status,
-    TrialId,
-    event_of,
-)
+from n4m_pure.history.events import Finished, Reported, Score, Started, Status, TrialId
 from n4m_pure.history.inputs import plain_int
-from n4m_pure.history.log import Log, Record, length, record_at
-from n4m_pure.history.table import Table
-
-# The record of its start; the log of its reports; those of them that came after a higher step (the
-# others are found by bisection); and the record of its ending. Plain tuples, as `log` explains.
-TrialState: TypeAlias = tuple[Record, Log, Table[int, Record] | None, Record | None]
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.frozen(repr=False, weakref_slot=False)
 class Trial:
     """One trial at one moment."""
 
-    _state: TrialState
-
-    @property
-    def started(self) -> Started:
-        started: Started = event_of(self._state[0])
-        return started
-
-    @property
-    def reports(self) -> Events[Reported]:
-        """Its reports, in order of arrival."""
-        return Events(self._state[1])
-
-    @property
-    def finished(self) -> Finished | None:
-        ending = self._state[3]
-        return None if ending is None else event_of(ending)
+    started: Started
+    reports: Log[Reported]  # In order of arrival.
+    # By step, those that came after a higher step. The others rise, and are found by bisection.
+    late_reports: Table[int, Reported] = attrs.field(eq=False)
+    finished: Finished | None
 
     @property
     def id(self) -> TrialId:
@@ -63,7 +35,7 @@ class Trial:
 
     @property
     def status(self) -> Status:
-        return ending.status if (ending := self.finished) else "running"
+        return self.finished.status if self.finished else "running"
 
     @property
     def scores(self) -> Mapping[int, Score]:
@@ -73,34 +45,25 @@ class Trial:
     @property
     def score(self) -> Score | None:
         """The final score, if it ended with one."""
-        return ending.score if (ending := self.finished) else None
+        return self.finished.score if self.finished else None
 
     @property
     def error(self) -> str | None:
-        return ending.error if (ending := self.finished) else None
+        return self.finished.error if self.finished else None
 
     def report_at(self, step: int) -> Reported | None:
-        _, reports, late, _ = self._state
-        size = length(reports)
-        # Most trials report every step, in order.
-        record = record_at(reports, step) if 0 <= step < size else None
-        if size and (record is None or record[STEP] != step):
-            reached = bisect_left(
-                range(size), step, 1, key=lambda at: record_at(reports, at)[HIGHEST_EARLIER_STEP]
-            )
-            record = record_at(reports, reached - 1)
-            if record[STEP] != step:
-                record = None if late is None else late.get(step)
-        return None if record is None else event_of(record)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Trial):
-            return NotImplemented
-        ours = self.started, self.reports, self.finished
-        return ours == (other.started, other.reports, other.finished)
-
-    def __hash__(self) -> int:
-        return hash(self.started)
+        """Its report at `step`, if it made one."""
+        reports = self.reports
+        latest = reports.last()
+        if latest is None or latest.step == step:
+            return latest
+        if step > max(latest.step, latest.highest_earlier_step):
+            return None
+        if 0 <= step < len(reports) and (usual := reports[step]).step == step:
+            return usual
+        after = bisect_left(reports, step, 1, key=attrgetter("highest_earlier_step"))
+        rising = reports[after - 1]
+        return rising if rising.step == step else self.late_reports.get(step)
 
     def __repr__(self) -> str:
         return f"<Trial {self.id!r}: {self.status}, {len(self.reports)} reports>"
@@ -133,33 +96,35 @@ class _Scores(Mapping[int, Score]):
         return repr(dict(self.items()))
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.define(eq=False, repr=False, weakref_slot=False)
 class Trials(Mapping[TrialId, Trial]):
     """The trials of a history by id, in start order."""
 
-    _table: Table[TrialId, TrialState]
-    _count: int
+    _table: Table[TrialId, Trial]
 
     def __getitem__(self, trial: TrialId) -> Trial:
         found = self._table.get(trial)
         if found is None:
             raise unknown_trial(trial)
-        return Trial(found)
+        return found
+
+    def __contains__(self, trial: object) -> bool:
+        return trial in self._table
 
     def __iter__(self) -> Iterator[TrialId]:
-        return iter(self._table.to_dict())
+        return iter(self._table)
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._table)
 
     def items(self) -> ItemsView[TrialId, Trial]:
-        return {trial: Trial(state) for trial, state in self._table.to_dict().items()}.items()
+        return self._table.items()
 
     def values(self) -> ValuesView[Trial]:
-        return dict(self.items()).values()
+        return self._table.values()
 
     def __repr__(self) -> str:
-        return repr(dict(self.items()))
+        return repr(self._table.to_dict())
 
 
 def unknown_trial(trial: TrialId) -> UnknownTrialError:

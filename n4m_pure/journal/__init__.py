@@ -1,5 +1,1 @@
-"""The append-only record of a study."""
-
-from n4m_pure.journal.review import Journal, Story, audit, explain, read_journal
-
-__all__ = ["Journal", "Story", "audit", "explain", "read_journal"]
+"""The format of a journal, its reader and its writer. What the entries mean is the shell's job."""

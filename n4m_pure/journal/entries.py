@@ -1,131 +1,132 @@
-"""The lines of a journal after its header, and the study that they add up to."""
+"""The lines of a journal after its header, as values and as JSON objects."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
 
-import attrs
-
-from n4m_pure.history import History, Reported, Started, TrialId
-from n4m_pure.journal.values import restored, restored_values
-from n4m_pure.replay.audit import Judgement, Recorded
+from n4m_pure.history import Finished, Score, TrialId
+from n4m_pure.journal.values import Fields, restored, restored_values
 from n4m_pure.rules import Verdict
 from n4m_pure.search import Assignment, Params
-
-Entry: TypeAlias = dict[str, Any]
 
 NO_PARAMS = Assignment({}, {})
 
 
-def start_entry(
-    trial: TrialId, assignment: Assignment = NO_PARAMS, dequeued: bool = False
-) -> Entry:
-    entry: Entry = {"event": "start", "trial": trial, "params": assignment.params}
-    if assignment.fixed:
-        entry["fixed"] = list(assignment.fixed)
-    return entry | {"dequeued": True} if dequeued else entry
+class Recorded(NamedTuple):
+    """A verdict as a journal keeps it."""
+
+    prune: bool
+    judged: bool
+    evidence: dict[str, Any]
+    reason: str | None
+
+    @classmethod
+    def of(cls, verdict: Verdict, *, with_reason: bool) -> Recorded:
+        reason = verdict.reason if with_reason or verdict.prune else None
+        return cls(verdict.prune, verdict.judged, dict(verdict.evidence), reason)
+
+    def as_verdict(self) -> Verdict:
+        figures = ", ".join(f"{name} {value}" for name, value in self.evidence.items())
+        reason = self.reason or "as recorded" + (figures and f", with {figures}")
+        return Verdict(self.prune, reason, judged=self.judged or self.prune, evidence=self.evidence)
 
 
-def report_entry(
-    report: Reported, verdict: Verdict | None, ended: bool = False, with_reason: bool = False
-) -> Entry:
-    """`ended` says that the trial was pruned by this report: one line, so neither is torn off."""
-    entry = {"event": "report", "trial": report.trial, "step": report.step, "score": report.score}
-    entry["verdict"] = None
-    if verdict is not None:
-        fields = {"prune": verdict.prune, "judged": verdict.judged, "evidence": verdict._evidence}
-        spelled_out = with_reason or verdict.prune
-        entry["verdict"] = fields | {"reason": verdict.reason} if spelled_out else fields
-    return entry | {"ended": True} if ended else entry
+class Start(NamedTuple):
+    trial: TrialId
+    assignment: Assignment = NO_PARAMS
+    dequeued: bool = False  # It took the head of the queue.
 
 
-def finish_entry(history: History, position: int = -1, *, requeue: bool = False) -> Entry:
-    ending: Any = history.events[position]
-    entry = {"event": "finish", "trial": ending.trial, "status": ending.status}
-    optional = {"score": ending.score, "error": ending.error, "requeue": requeue or None}
-    return entry | {name: value for name, value in optional.items() if value is not None}
+class Report(NamedTuple):
+    trial: TrialId
+    step: int
+    score: Score
+    verdict: Recorded | None = None  # None where nobody asked for one.
+    ended: bool = False  # It pruned the trial. One line says both, so that neither is torn off.
+    inherited: bool = False  # It was judged in the study that this one was forked from.
 
 
-def enqueue_entry(params: Params) -> Entry:
-    return {"event": "enqueue", "params": params}
+class Finish(NamedTuple):
+    trial: TrialId
+    status: str
+    score: Score | None = None
+    error: str | None = None
+    requeue: bool = False  # Its parameters join the queue.
+    died: bool = False  # Its process ended while it ran.
+
+    @classmethod
+    def of(cls, ending: Finished) -> Finish:
+        return cls(ending.trial, ending.status, ending.score, ending.error)
 
 
-def inherited_entries(study: Study) -> Iterator[Entry]:
-    """The past of a fork. Another rule judged it, so it has no verdicts."""
-    for event in study.history.events:
-        if isinstance(event, Started):
-            yield start_entry(event.trial, study.assignments.get(event.number, NO_PARAMS))
-        elif isinstance(event, Reported):
-            yield report_entry(event, None)
-        else:
-            yield finish_entry(study.history, event.position)
-    yield from map(enqueue_entry, study.queue)
+class Enqueue(NamedTuple):
+    params: Params
 
 
-@attrs.define
-class Study:
-    """All that the entries so far say."""
+class Upgrade(NamedTuple):
+    """From here on, another version of the format or of the rules writes."""
 
-    history: History
-    assignments: dict[int, Assignment] = attrs.field(factory=dict)  # Of trials with parameters.
-    queue: list[Params] = attrs.field(factory=list)
-    dequeued: int = 0  # How many of `queue` have been started.
-    drawn: int = 0  # How many trials have parameters that were not enqueued.
-    inherited: int = 0  # Reports before this position were judged in the study that was forked.
+    version: int
+    library: str
+    revisions: Mapping[str, int]
 
-    def params_of(self, number: int) -> Params:
-        return dict(self.assignments.get(number, NO_PARAMS).params)
 
-    def forked(self, history: History) -> Study:
-        """The study as of `history`, an earlier moment. Only the present one keeps its queue."""
-        trials = len(history.trials)
-        past = {number: made for number, made in self.assignments.items() if number < trials}
-        drawn = sum(made.drawn for made in past.values())
-        queue = self.queue[self.dequeued :] if history is self.history else []
-        return Study(history, past, queue, drawn=drawn, inherited=len(history.events))
+Entry: TypeAlias = Start | Report | Finish | Enqueue | Upgrade
 
-    def apply(self, entry: Entry, line: int) -> Judgement | None:
-        """Raises `Error`, or the exception of a missing or ill-typed field, on an illegal entry."""
-        kind, history = entry["event"], self.history
-        if kind == "report":
-            return self._apply_report(entry, line)
-        if kind == "start":
-            self.history = history.start(entry["trial"])
-            params = restored_values(entry["params"])
-            if params:
-                fixed = {name: params[name] for name in entry.get("fixed", ())}
-                made = self.assignments[len(history.trials)] = Assignment(params, fixed)
-                self.drawn += made.drawn
-            self.dequeued += entry.get("dequeued") is True
-            if self.dequeued > len(self.queue):
-                raise ValueError("it takes parameters from an empty queue")
-        elif kind == "finish":
-            trial, score = entry["trial"], restored(entry.get("score"))
-            self.history = history.finish(trial, entry["status"], score, error=entry.get("error"))
-            if entry.get("requeue"):
-                self.queue.append(self.params_of(history.trials[trial].number))
-        elif kind == "enqueue":
-            self.queue.append(restored_values(entry["params"]))
-        else:
-            raise ValueError(f"there is no event {kind!r}")
-        return None
 
-    def _apply_report(self, entry: Entry, line: int) -> Judgement:
-        history, score, verdict = self.history, entry["score"], entry["verdict"]
-        if type(score) is not float:
-            score = restored(score)
-        report = history.preview(entry["trial"], entry["step"], score)
-        if history.holds(report):
-            raise ValueError(f"trial {report.trial!r} has already reported step {report.step}")
-        self.history = history._record(report)
-        if entry.get("ended"):
-            self.history = self.history.finish(report.trial, "pruned")
-        if verdict is None:
-            self.inherited = report.position + 1
-            return Judgement(line, history, report, None)
-        prune, judged, evidence = verdict["prune"], verdict["judged"], verdict["evidence"]
-        if type(prune) is not bool or type(judged) is not bool:
-            raise ValueError("prune and judged must be true or false")
-        recorded = Recorded(prune, judged, restored_values(evidence), verdict.get("reason"))
-        return Judgement(line, history, report, recorded)
+def _present(**optional: object) -> Fields:
+    return {
+        name: value for name, value in optional.items() if value is not None and value is not False
+    }
+
+
+def fields_of(entry: Entry) -> Fields:
+    if isinstance(entry, Report):
+        return _report_fields(entry)
+    if isinstance(entry, Start):
+        params, fixed = entry.assignment
+        optional = _present(fixed=list(fixed) or None, dequeued=entry.dequeued)
+        return {"event": "start", "trial": entry.trial, "params": params, **optional}
+    return {"event": type(entry).__name__.lower(), **_present(**entry._asdict())}
+
+
+def _report_fields(entry: Report) -> Fields:
+    fields = {"event": "report", "trial": entry.trial, "step": entry.step, "score": entry.score}
+    if verdict := entry.verdict:
+        kept = {"prune": verdict.prune, "judged": verdict.judged, "evidence": verdict.evidence}
+        fields["verdict"] = kept if verdict.reason is None else kept | {"reason": verdict.reason}
+    elif entry.inherited:
+        fields["verdict"] = None
+    return fields | {"ended": True} if entry.ended else fields
+
+
+def entry_of(fields: Fields) -> Entry:
+    """Raises the exception of a missing or ill-typed field, where `fields` are no entry."""
+    match fields["event"]:
+        case "report":
+            return _report_of(fields)
+        case "start":
+            params = restored_values(fields["params"])
+            fixed = {name: params[name] for name in fields.get("fixed", ())}
+            return Start(fields["trial"], Assignment(params, fixed), "dequeued" in fields)
+        case "finish":
+            ending = fields["status"], restored(fields.get("score")), fields.get("error")
+            return Finish(fields["trial"], *ending, "requeue" in fields, "died" in fields)
+        case "enqueue":
+            return Enqueue(restored_values(fields["params"]))
+        case "upgrade":
+            return Upgrade(fields["version"], fields["library"], dict(fields["revisions"]))
+    raise ValueError(f"there is no event {fields['event']!r}")
+
+
+def _report_of(fields: Fields) -> Report:
+    trial, step, score = fields["trial"], fields["step"], restored(fields["score"])
+    verdict = fields.get("verdict")
+    if verdict is None:
+        return Report(trial, step, score, inherited="verdict" in fields)
+    prune, judged = verdict["prune"], verdict["judged"]
+    if type(prune) is not bool or type(judged) is not bool:
+        raise ValueError("prune and judged must be true or false")
+    recorded = Recorded(prune, judged, restored_values(verdict["evidence"]), verdict.get("reason"))
+    return Report(trial, step, score, recorded, "ended" in fields)

@@ -10,13 +10,15 @@ import attrs
 
 from n4m_pure.errors import Error, JournalError, SettingError
 from n4m_pure.history import Direction
-from n4m_pure.history.inputs import as_direction
-from n4m_pure.journal.values import restored_values
+from n4m_pure.history.inputs import as_direction, as_last_step
+from n4m_pure.journal.values import Fields, restored_values
 from n4m_pure.rules import Rule, parse_rule, settings
+from n4m_pure.rules.nesting import races_folds, revisions_within
 from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler, Sampler, Space
+from n4m_pure.version import __version__
 
 FORMAT = "n4m-pure-journal"
-VERSION = 1
+VERSION = 2
 
 _DIMENSIONS: dict[str, Any] = {"float": Float, "int": Int, "categorical": Categorical}
 _SAMPLERS: dict[str, Any] = {"random": RandomSampler, "grid": GridSampler}
@@ -35,7 +37,7 @@ def _built(description: Mapping[str, Any], kinds: Mapping[str, Any]) -> Any:
     return kinds[fields.pop("kind")](**fields)
 
 
-def describe_rule(rule: Rule) -> str:
+def _describe_rule(rule: Rule) -> str:
     text = repr(rule)
     if _ADDRESS.search(text):
         raise SettingError(
@@ -58,23 +60,42 @@ class Header:
     space: Space = attrs.field(factory=dict)
     seed: int = attrs.field(default=0, validator=settings.integer(least=0))
     sampler: Mapping[str, Any] | None = None  # None where a host, such as Ray, chose parameters.
+    last_step: int | None = None
+    folds: bool = False  # Its rule races folds.
+    library: str = __version__
+    revisions: Mapping[str, int] = attrs.field(factory=dict)  # A rule that is absent is at 1.
 
-    def to_entry(self) -> dict[str, Any]:
+    @classmethod
+    def of(cls, rule: Rule, **settings: Any) -> Header:
+        """The header of a new study."""
+        folds, revisions = races_folds(rule), revisions_within(rule)
+        return cls(rule=_describe_rule(rule), folds=folds, revisions=revisions, **settings)
+
+    def to_fields(self) -> Fields:
         space = {name: _described(values, _DIMENSIONS) for name, values in self.space.items()}
         fields = attrs.asdict(self, recurse=False)
         return {"format": FORMAT, "version": VERSION, **fields, "space": space}
 
     @classmethod
-    def from_entry(cls, entry: Mapping[str, Any]) -> Header:
-        sampler = entry["sampler"]
+    def from_fields(cls, fields: Fields) -> Header:
+        sampler = fields["sampler"]
         if sampler is not None and sampler["kind"] in _SAMPLERS:
             sampler = describe_sampler(_built(sampler, _SAMPLERS))
-        return cls(
-            rule=entry["rule"],
-            direction=as_direction(entry["direction"]),
-            space={name: _built(values, _DIMENSIONS) for name, values in entry["space"].items()},
-            seed=entry["seed"],
+        header = cls(
+            rule=fields["rule"],
+            direction=as_direction(fields["direction"]),
+            space={name: _built(values, _DIMENSIONS) for name, values in fields["space"].items()},
+            seed=fields["seed"],
             sampler=sampler,
+        )
+        if fields["version"] == 1:
+            return attrs.evolve(header, folds=races_folds(header.shipped_rule()), library="0.1.0")
+        return attrs.evolve(
+            header,
+            last_step=as_last_step(fields["last_step"]),
+            folds=fields["folds"],
+            library=fields["library"],
+            revisions=dict(fields["revisions"]),
         )
 
     def shipped_rule(self) -> Rule | None:

@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from n4m_pure.errors import Error, JournalError
-from n4m_pure.history import History
-from n4m_pure.journal.entries import Entry, Study
+from n4m_pure.journal.entries import Entry, Upgrade, entry_of
 from n4m_pure.journal.header import FORMAT, VERSION, Header
-from n4m_pure.journal.values import from_line, to_line
-from n4m_pure.replay.audit import Judgement
+from n4m_pure.journal.lines import MOST_LINE_BYTES, Cursor, checksum_after
+from n4m_pure.journal.values import from_json, to_json
 
 JournalPath: TypeAlias = str | os.PathLike[str]
 
-MOST_LINE_BYTES = 1 << 26
-_OPENING = to_line({"format": FORMAT, "version": VERSION})[:-2] + b","
-_DAMAGE = (Error, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+# What a line that is not as we wrote it can make the code that reads it raise.
+DAMAGE = (Error, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_OPENING = to_json({"format": FORMAT}).removesuffix(b"}") + b","
 
 
-class Cursor(NamedTuple):
-    """Where the whole entries end."""
-
-    size: int
-    entries: int  # The header is one.
+class Line(NamedTuple):
+    number: int  # From 1, as an editor shows it.
+    entry: Entry
+    time: float | None  # In Unix seconds.
 
 
 def as_path(path: object) -> Path:
@@ -37,76 +36,86 @@ def as_path(path: object) -> Path:
 
 
 class Reader:
-    """`header` is None where the file is empty, or its first line was torn."""
+    """`header` is None where the file is empty, or its first line was torn.
+
+    `cursor` and `version` are those of the file's end once `lines` is exhausted.
+    """
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
         self._file, self._path = file, path
-        self.cursor = Cursor(0, 0)
+        self.cursor, self.version, self._is_sealed = Cursor(), VERSION, True
         self.header = self._read_header()
-        self.study = Study(History(self.header.direction if self.header else "minimize"))
 
     def _read_header(self) -> Header | None:
-        line = self._file.readline(MOST_LINE_BYTES)
+        whole_line = self._file.readline(MOST_LINE_BYTES)
+        line = whole_line.removeprefix(BOM_UTF8)
         is_ours = line.startswith(_OPENING) or _OPENING.startswith(line)
         try:
-            entry = from_line(line.decode("utf-8-sig"))
+            fields = from_json(line.decode())
         except (ValueError, RecursionError) as error:
-            if is_ours and not line.endswith(b"\n"):
+            if is_ours and self._is_cut_off(line):
                 return None
             if is_ours:
-                raise self._damaged(1, error) from None
-            entry = None
-        if not isinstance(entry, dict) or entry.get("format") != FORMAT:
+                raise self.damaged(1, error) from None
+            fields = None
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise JournalError(
                 f"{self._path}, line 1: this is not the header of a journal, "
                 "and the file was left as it is"
             )
-        if (version := entry.get("version")) != VERSION:
-            raise JournalError(
-                f"{self._path}, line 1: the journal has format version {version!r}, and this "
-                f"n4m_pure reads version {VERSION}; upgrade n4m_pure to open a newer one"
-            )
+        self._take_version(fields.get("version"), 1)
+        self._is_sealed = self.version > 1 or "sum" in fields
         try:
-            header = Header.from_entry(entry)
-        except _DAMAGE as error:
-            raise self._damaged(1, error) from None
-        self.cursor = Cursor(len(line), 1)
+            checksum = checksum_after(line, 0, is_sealed=self._is_sealed)
+            header = Header.from_fields(fields)
+        except DAMAGE as error:
+            raise self.damaged(1, error) from None
+        self.cursor = Cursor(len(whole_line), 1, checksum)
         return header
 
-    def entries(self) -> Iterator[tuple[Entry, Judgement | None]]:
-        """Applies each entry to `study`. A torn last line is left out, of `cursor` too."""
-        size, count = self.cursor
+    def _take_version(self, version: object, line: int) -> None:
+        if type(version) is not int or not 1 <= version <= VERSION:
+            raise JournalError(
+                f"{self._path}, line {line}: the journal has format version {version!r}, and this "
+                f"n4m_pure reads versions 1 to {VERSION}; upgrade n4m_pure to open a newer one"
+            )
+        self.version = version
+
+    def lines(self) -> Iterator[Line]:
+        """The entries after the header. A torn last line is left out, of `cursor` too."""
+        size, count, checksum = self.cursor
         number, whole = 1, self.header is not None
         # A line without its end is the last: a writer may be about to add the rest.
         while whole and (line := self._file.readline(MOST_LINE_BYTES)):
             number += 1
             whole = line.endswith(b"\n")
             try:
-                entry = from_line(line.decode())
+                fields = from_json(line.decode())
             except (ValueError, RecursionError) as error:
                 if self._is_torn(line):
                     break
                 if line.strip():
-                    raise self._damaged(number, error) from None
+                    raise self.damaged(number, error) from None
                 size += len(line)
                 continue
             try:
-                if entry["n"] != count:
-                    raise ValueError(f"entry {entry['n']} stands where entry {count} should")
-                judgement = self.study.apply(entry, number)
-            except _DAMAGE as error:
-                raise self._damaged(number, error) from None
+                if fields["n"] != count:
+                    raise ValueError(f"entry {fields['n']} stands where entry {count} should")
+                entry = entry_of(fields)
+                self._is_sealed = self._is_sealed or isinstance(entry, Upgrade)
+                checksum = checksum_after(line, checksum, is_sealed=self._is_sealed)
+            except DAMAGE as error:
+                raise self.damaged(number, error) from None
+            if isinstance(entry, Upgrade):
+                self._take_version(entry.version, number)
             size, count = size + len(line), count + 1
-            yield entry, judgement
-        self.cursor = Cursor(size, count)
+            yield Line(number, entry, fields.get("time"))
+        self.cursor = Cursor(size, count, checksum)
 
-    def judgements(self) -> Iterator[Judgement]:
-        return (judgement for _, judgement in self.entries() if judgement)
-
-    def read_all(self) -> Study:
-        for _ in self.entries():
-            pass
-        return self.study
+    @staticmethod
+    def _is_cut_off(line: bytes) -> bool:
+        """Several lines that an editor joined, as by ending each with a bare CR, are not."""
+        return not line.endswith(b"\n") and len(line) < MOST_LINE_BYTES and b'{"n":' not in line[1:]
 
     def _is_torn(self, line: bytes) -> bool:
         if not line.endswith(b"\n"):
@@ -114,8 +123,8 @@ class Reader:
         # After a power cut, the end of a write can reach the disk without its beginning.
         return line.startswith(b"\0") and line.count(b'"event":') < 2 and not self._file.read(1)
 
-    def _damaged(self, line: int, error: Exception) -> JournalError:
-        cause: Any = error
+    def damaged(self, line: int, error: Exception) -> JournalError:
+        cause = str(error)
         if isinstance(error, JSONDecodeError):
             cause = f"it is not valid JSON ({error.msg}, at column {error.colno})"
         elif not isinstance(error, Error | ValueError):

@@ -5,40 +5,49 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
+
+Fields: TypeAlias = dict[str, Any]
+
+# Well within what the reader can take, however deep the stack that calls it.
+MOST_LEVELS = 64
 
 _NON_FINITE = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
 
 
-def _strict(value: Any) -> Any:
+def _strict(value: Any, levels: int = MOST_LEVELS) -> Any:
+    if levels < 0:
+        raise ValueError(f"a value is nested more than {MOST_LEVELS} levels deep")
     if isinstance(value, float):
         return value if math.isfinite(value) else {"float": repr(float(value))}
     if isinstance(value, Mapping):
-        return {str(key): _strict(item) for key, item in value.items()}
+        return {str(key): _strict(item, levels - 1) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_strict(item) for item in value]
+        return [_strict(item, levels - 1) for item in value]
     if value is None or isinstance(value, str | int):
         return value
-    # Only the evidence of users' rules gets this far.
-    return _strict(value.tolist()) if hasattr(value, "tolist") else repr(value)
+    # Only the evidence of users' rules, and the parameters of other hosts, get this far.
+    return _strict(value.tolist(), levels - 1) if hasattr(value, "tolist") else repr(value)
 
 
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
 
 
-def to_line(entry: Mapping[str, Any]) -> bytes:
+def to_json(fields: Fields) -> bytes:
     try:
-        text = _encode(entry)
-    except (TypeError, ValueError):
-        text = _encode(_strict(entry))
-    return text.encode() + b"\n"
+        text = _encode(fields)
+        if text.count("[") + text.count("{") <= MOST_LEVELS:
+            return text.encode()
+    except (TypeError, ValueError, RecursionError):
+        pass
+    return _encode(_strict(fields)).encode()
 
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not strict JSON")
 
 
-from_line = json.JSONDecoder(parse_constant=_refuse).decode
+from_json = json.JSONDecoder(parse_constant=_refuse).decode
 
 
 def restored(value: Any) -> Any:

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from n4m_pure.history import History, TrialId
 from n4m_pure.history.objective import only_objective
+from n4m_pure.journal.entries import Report, Start
 from n4m_pure.journal.reader import reading
 from n4m_pure.readers import names
 from n4m_pure.readers.reading import Choices, Reading, without_reports
 from n4m_pure.replay import Curve
+from n4m_pure.shell import read_journal
 
 
 def read_history(
@@ -59,9 +61,9 @@ def read_history(
 def read_our_journal(path: Path, choices: Choices) -> Reading:
     times: dict[TrialId, list[float]] = defaultdict(list)
     with reading(path) as (header, reader):
-        for entry, _ in reader.entries():
-            if entry["event"] in ("start", "report") and isinstance(entry.get("time"), float):
-                times[entry["trial"]].append(entry["time"])
+        for _, entry, time in reader.lines():
+            if isinstance(entry, Start | Report) and isinstance(time, float):
+                times[entry.trial].append(time)
     # An adapter learns of a start only with the first report, so it cannot time that one.
     known_times = None if header.sampler is None else times
-    return read_history(reader.study.history, str(path), choices, known_times)
+    return read_history(read_journal(path).history, str(path), choices, known_times)

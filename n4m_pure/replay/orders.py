@@ -11,7 +11,7 @@ import attrs
 
 from n4m_pure.history import History, TrialId
 from n4m_pure.replay.curves import Curves, as_curves
-from n4m_pure.replay.simulate import play, run_schedule
+from n4m_pure.replay.simulate import empty_history, play, run_schedule
 from n4m_pure.replay.witness import Witness, find_witness
 from n4m_pure.rules import Rule, settings
 from n4m_pure.rules.protocol import as_rule
@@ -128,7 +128,7 @@ class _Search:
 def _searched(rule: Rule, curves: Curves, workers: int) -> _Findings | None:
     search = _Search(rule, curves, workers)
     try:
-        search.explore(History(curves.direction), list(range(len(curves))), {}, False, 1)
+        search.explore(empty_history(curves), list(range(len(curves))), {}, False, 1)
     except _TooManyOrdersError:
         return None
     return search.findings

@@ -14,8 +14,9 @@ import attrs
 from n4m_pure.errors import SettingError
 from n4m_pure.history import History, TrialId
 from n4m_pure.replay.curves import Curve, Curves, as_curves, natural_key
-from n4m_pure.rules import Rule, Verdict, decide_and_report, settings
+from n4m_pure.rules import Rule, Verdict, settings
 from n4m_pure.rules.protocol import as_rule
+from n4m_pure.rules.transition import take_report
 
 Fate: TypeAlias = Literal["completed", "pruned", "censored"]
 # When a report arrives, from the time now, the row of its curve and its index there.
@@ -130,21 +131,24 @@ class Simulation:
         )
 
 
+def empty_history(curves: Curves) -> History:
+    """A replay declares the table's last step, as a live study may."""
+    return History(curves.direction, last_step=max(curve.steps[-1] for curve in curves.curves))
+
+
 def play(
     rule: Rule, history: History, curves: Curves, curve: Curve, index: int
 ) -> tuple[History, Verdict, Fate | None]:
     """Delivers one report of a running trial, and ends the trial where that is due."""
-    trial, steps = curve.trial, curve.steps
-    verdict, history = decide_and_report(rule, history, trial, steps[index], curve.scores[index])
-    last = index + 1 == len(steps)
-    if last and not curve.cut_short:
-        # The training is already paid for, so the verdict no longer matters.
-        return history.finish(trial, "completed", curves.final_score(curve)), verdict, "completed"
+    report = history.preview(curve.trial, curve.steps[index], curve.scores[index])
+    verdict, history = take_report(rule, history, report, obey=True)
     if verdict.prune:
-        return history.finish(trial, "pruned"), verdict, "pruned"
-    if last:
-        return history.finish(trial, "cancelled"), verdict, "censored"
-    return history, verdict, None
+        return history, verdict, "pruned"
+    if index + 1 < len(curve.steps):
+        return history, verdict, None
+    if curve.cut_short:
+        return history.finish(curve.trial, "cancelled"), verdict, "censored"
+    return history.finish(curve.trial, "completed", curves.final_score(curve)), verdict, "completed"
 
 
 def shuffled(curves: Curves, seed: int, draw: int = 0) -> list[TrialId]:
@@ -187,7 +191,7 @@ def run_schedule(
 ) -> Simulation:
     """Starts the curves in the order of `rows`, and delivers each report at its `arrival`."""
     idle, waiting = workers, list(reversed(rows))
-    history, now, tie_breaker = History(curves.direction), 0.0, count()
+    history, now, tie_breaker = empty_history(curves), 0.0, count()
     due: list[tuple[float, int, int, int]] = []
     outcomes: dict[int, Outcome] = {}
 

@@ -5,23 +5,22 @@ from __future__ import annotations
 import attrs
 
 from n4m_pure.errors import SettingError, StepOrderError
-from n4m_pure.history import History, Reported
-from n4m_pure.history.objective import only_objective
+from n4m_pure.history import History, Reported, only_objective
 from n4m_pure.rules import settings
-from n4m_pure.rules.protocol import Rule, ShippedRule, as_rule, judge_of
-from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
+from n4m_pure.rules.protocol import BaseRule, Rule, consult
+from n4m_pure.rules.sentence import WARMING_UP
+from n4m_pure.rules.verdict import Verdict
 
-_a_rule = settings.storing(lambda name, value: as_rule(value, name))
 
-
-class _Combinator(ShippedRule):
+class _Combinator(BaseRule):
     __slots__ = ()
 
     needs_one_objective = False
 
     def _passing_on(self, report: Reported, inner: Verdict, reason: str = "{deciders}") -> Verdict:
-        prune = inner.prune if inner.judged else UNJUDGED
-        return ruling(self, report, prune, reason, inner._evidence, (inner,))
+        if not inner.judged:
+            return self.unjudged(report, reason, inner.evidence, (inner,))
+        return self.verdict(report, inner.prune, reason, inner.evidence, (inner,))
 
 
 @attrs.frozen(init=False, repr=False)
@@ -32,11 +31,11 @@ class _Several(_Combinator):
         name = type(self).__name__
         if not rules:
             raise SettingError(f"{name} needs at least one rule")
-        checked = tuple(as_rule(rule, f"each argument of {name}") for rule in rules)
+        checked = tuple(settings.as_rule(rule, f"each argument of {name}") for rule in rules)
         object.__setattr__(self, "rules", checked)
 
     def _parts(self, history: History, report: Reported) -> tuple[Verdict, ...]:
-        return tuple([judge_of(rule)(history, report) for rule in self.rules])
+        return tuple([consult(rule, history, report) for rule in self.rules])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.rules))})"
@@ -52,10 +51,11 @@ class AnyOf(_Several):
 
     __slots__ = ()
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def judge(self, history: History, report: Reported) -> Verdict:
         parts = self._parts(history, report)
-        prune = any(parts) if any(part.judged for part in parts) else UNJUDGED
-        return ruling(self, report, prune, "{deciders}", {}, parts)
+        if not any(part.judged for part in parts):
+            return self.unjudged(report, "{deciders}", parts=parts)
+        return self.verdict(report, any(parts), "{deciders}", parts=parts)
 
 
 class AllOf(_Several):
@@ -68,10 +68,11 @@ class AllOf(_Several):
 
     __slots__ = ()
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def judge(self, history: History, report: Reported) -> Verdict:
         parts = self._parts(history, report)
-        prune = all(parts) if all(part.judged for part in parts) else UNJUDGED
-        return ruling(self, report, prune, "{deciders}", {}, parts)
+        if not all(part.judged for part in parts):
+            return self.unjudged(report, "{deciders}", parts=parts)
+        return self.verdict(report, all(parts), "{deciders}", parts=parts)
 
 
 @attrs.frozen
@@ -83,14 +84,18 @@ class Warmup(_Combinator):
     Keep (Warmup): step 0 is within the warm-up, which ends at step 3.
     """
 
-    rule: Rule = attrs.field(validator=_a_rule)
+    rule: Rule = attrs.field(validator=settings.rule)
     steps: int = attrs.field(validator=settings.integer(least=0))
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    @property
+    def warmup_steps(self) -> int:
+        """`steps`, by the name that it has in the other rules."""
+        return self.steps
+
+    def judge(self, history: History, report: Reported) -> Verdict:
         if report.step < self.steps:
-            reason = "step {step} is within the warm-up, which ends at step {rule.steps}"
-            return ruling(self, report, UNJUDGED, reason, {})
-        return self._passing_on(report, judge_of(self.rule)(history, report))
+            return self.unjudged(report, WARMING_UP)
+        return self._passing_on(report, consult(self.rule, history, report))
 
 
 @attrs.frozen
@@ -106,12 +111,11 @@ class Patience(_Combinator):
     (False, True, 1)
     """
 
-    rule: Rule = attrs.field(validator=_a_rule)
+    rule: Rule = attrs.field(validator=settings.rule)
     reports: int = attrs.field(validator=settings.integer(least=1))
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
-        judge = judge_of(self.rule)
-        latest = judge(history, report)
+    def judge(self, history: History, report: Reported) -> Verdict:
+        latest = consult(self.rule, history, report)
         if not latest.prune:
             return self._passing_on(report, latest)
 
@@ -120,7 +124,7 @@ class Patience(_Combinator):
             if len(parts) == self.reports or not parts[-1].prune:
                 break
             try:
-                earlier = judge(history, history.earlier_report(report, back))
+                earlier = consult(self.rule, history, history.earlier_report(report, back))
             except StepOrderError:  # That report was recorded without being judged.
                 continue
             if earlier.judged:
@@ -132,8 +136,8 @@ class Patience(_Combinator):
             if prune
             else "{first_part}, but only {streak} of {rule.reports} judged reports in a row"
         )
-        evidence = latest._evidence | {"streak": streak}
-        return ruling(self, report, prune, reason, evidence, tuple(parts))
+        evidence = {**latest.evidence, "streak": streak}
+        return self.verdict(report, prune, reason, evidence, tuple(parts))
 
 
 @attrs.frozen
@@ -146,12 +150,15 @@ class OnObjective(_Combinator):
     on objective 1, Threshold prunes, as the score 0.2 at step 0 is below the bound 0.5
     """
 
-    rule: Rule = attrs.field(validator=_a_rule)
+    rule: Rule = attrs.field(validator=settings.rule)
     index: int = attrs.field(validator=settings.integer(least=0))
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def objectives(self) -> int:
+        return max(self.index + 1, 2)
+
+    def judge(self, history: History, report: Reported) -> Verdict:
         single, seen = only_objective(history, self.index), report
         if single is not history:
             seen = single.preview(report.trial, report.step, report.score[self.index])
-        inner = judge_of(self.rule)(single, seen)
+        inner = consult(self.rule, single, seen)
         return self._passing_on(report, inner, "on objective {rule.index}, {deciders}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 
-from n4m_pure.rules.protocol import ShippedRule
+from n4m_pure.rules.parse import is_shipped
 
 
 def expression(rule: object) -> str:
@@ -14,7 +14,7 @@ def expression(rule: object) -> str:
     >>> expression(Hyperband(27, reduction_factor=4))
     'Hyperband(27, reduction_factor=4)'
     """
-    if not isinstance(rule, ShippedRule) or not type(rule).__module__.startswith(f"{__package__}."):
+    if not is_shipped(type(rule)):
         return repr(rule)
     arguments: list[str] = []
     for name, parameter in inspect.signature(type(rule)).parameters.items():

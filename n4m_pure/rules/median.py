@@ -2,19 +2,17 @@ from __future__ import annotations
 
 import attrs
 
-from n4m_pure.history import History, LossesByStep, Reported
-from n4m_pure.history.statistics import median
+from n4m_pure.history import History, LossesByStep, Reported, statistics
 from n4m_pure.rules import settings
-from n4m_pure.rules.protocol import ShippedRule
-from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
-
-WARMING_UP = "step {step} is within the warm-up, which ends at step {rule.warmup_steps}"
+from n4m_pure.rules.protocol import BaseRule
+from n4m_pure.rules.sentence import WARMING_UP
+from n4m_pure.rules.verdict import Verdict
 
 _LOSSES = LossesByStep()
 
 
 @attrs.frozen
-class Median(ShippedRule):
+class Median(BaseRule):
     """Prunes a score that is strictly worse than the median of its peers. A tie is kept.
 
     The peers are all other trials with a finite score at this step, whatever became of them.
@@ -31,9 +29,9 @@ class Median(ShippedRule):
 
     needs_rising_steps = True
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def judge(self, history: History, report: Reported) -> Verdict:
         if report.step < self.warmup_steps:
-            return ruling(self, report, UNJUDGED, WARMING_UP, {})
+            return self.unjudged(report, WARMING_UP)
         losses = _LOSSES.peers(history, report)
         peers = len(losses)
         if peers < self.min_peers:
@@ -42,9 +40,9 @@ class Median(ShippedRule):
                 if peers
                 else "no peer reported at step {step}"
             )
-            return ruling(self, report, UNJUDGED, reason, {"peers": peers})
+            return self.unjudged(report, reason, {"peers": peers})
 
-        threshold = median(losses)
+        threshold = statistics.median(losses)
         prune = report.loss > threshold
         reason = (
             "{the_score} is worse than the median {threshold} of {peers:peer}"
@@ -52,4 +50,4 @@ class Median(ShippedRule):
             else "{the_score} is no worse than the median {threshold} of {peers:peer}"
         )
         evidence = {"threshold": history.score_of(threshold), "peers": peers}
-        return ruling(self, report, prune, reason, evidence)
+        return self.verdict(report, prune, reason, evidence)

@@ -3,12 +3,12 @@ from __future__ import annotations
 import attrs
 
 from n4m_pure.history import History, Reported
-from n4m_pure.rules.protocol import ShippedRule
-from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
+from n4m_pure.rules.protocol import BaseRule
+from n4m_pure.rules.verdict import Verdict
 
 
 @attrs.frozen
-class Never(ShippedRule):
+class Never(BaseRule):
     """Keeps every trial, and judges none: the baseline for other rules.
 
     >>> print(Never().decide(History().start("a"), "a", 0, float("nan")))
@@ -17,5 +17,5 @@ class Never(ShippedRule):
 
     needs_one_objective = False
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
-        return ruling(self, report, UNJUDGED, "this rule prunes no trial", {})
+    def judge(self, history: History, report: Reported) -> Verdict:
+        return self.unjudged(report, "this rule prunes no trial")

@@ -10,7 +10,7 @@ from reprlib import repr as brief
 from typing import Any
 
 from n4m_pure.errors import Error, SettingError
-from n4m_pure.rules.protocol import Rule, ShippedRule, as_rule
+from n4m_pure.rules.protocol import BaseRule, Rule, as_rule
 
 MOST_CHARACTERS = 20_000
 MOST_LEVELS = 32
@@ -18,7 +18,11 @@ MOST_LEVELS = 32
 _CONSTANTS = {"inf": math.inf, "nan": math.nan}
 
 
-def shipped_rules() -> dict[str, type[ShippedRule]]:
+def is_shipped(kind: type) -> bool:
+    return issubclass(kind, BaseRule) and kind.__module__.startswith(f"{__package__}.")
+
+
+def shipped_rules() -> dict[str, type[BaseRule]]:
     """Every rule of this library, by name."""
 
     def descendants(base: type[Any]) -> Iterator[type[Any]]:
@@ -29,10 +33,8 @@ def shipped_rules() -> dict[str, type[ShippedRule]]:
     # attrs replaces each class by one with slots, and the first may not have been collected yet.
     return {
         kind.__name__: kind
-        for kind in descendants(ShippedRule)
-        if kind.__module__.startswith(f"{__package__}.")
-        and not kind.__name__.startswith("_")
-        and "__slots__" in vars(kind)
+        for kind in descendants(BaseRule)
+        if is_shipped(kind) and not kind.__name__.startswith("_") and "__slots__" in vars(kind)
     }
 
 

@@ -6,8 +6,8 @@ import attrs
 
 from n4m_pure.history import History, Reported
 from n4m_pure.rules import settings
-from n4m_pure.rules.protocol import ShippedRule
-from n4m_pure.rules.verdict import UNJUDGED, Verdict, ruling
+from n4m_pure.rules.protocol import BaseRule
+from n4m_pure.rules.verdict import Verdict
 
 _CHANGE = (
     "over its last {rule.patience:report}, its best score went from {earlier_best} to {best_score}"
@@ -15,7 +15,7 @@ _CHANGE = (
 
 
 @attrs.frozen
-class Plateau(ShippedRule):
+class Plateau(BaseRule):
     """Prunes when its own best score has gained no more than `min_delta` in `patience` reports.
 
     It compares the best score now with the best score `patience` reports ago, so small gains add
@@ -32,13 +32,13 @@ class Plateau(ShippedRule):
 
     needs_rising_steps = True
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def judge(self, history: History, report: Reported) -> Verdict:
         earlier = report.earlier_reports
         if earlier < self.patience:
             reason = "it has {reports:report}, and a plateau takes more than {rule.patience}"
-            return ruling(self, report, UNJUDGED, reason, {"reports": earlier + 1})
+            return self.unjudged(report, reason, {"reports": earlier + 1})
         if report.best_loss == inf:
-            return ruling(self, report, True, "all of its scores have diverged", {})
+            return self.verdict(report, True, "all of its scores have diverged")
 
         before = history.earlier_report(report, self.patience).best_loss
         prune = before - report.best_loss <= self.min_delta
@@ -47,4 +47,4 @@ class Plateau(ShippedRule):
             "best_score": history.score_of(report.best_loss),
             "earlier_best": history.score_of(before),
         }
-        return ruling(self, report, prune, reason, evidence)
+        return self.verdict(report, prune, reason, evidence)

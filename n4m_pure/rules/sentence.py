@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
+from n4m_pure.errors import RuleError
 from n4m_pure.history import Reported
+from n4m_pure.rules.verdict import Verdict
+
+WARMING_UP = "step {step} is within the warm-up, which ends at step {rule.warmup_steps}"
 
 FEWEST_DIGITS = 4
 EXACT_DIGITS = 17
@@ -23,23 +27,49 @@ def _digits_to_tell_apart(numbers: Iterable[float]) -> int:
 
 
 class _Prose(Formatter):
-    """`{peers:peer}` gives "1 peer" or "3 peers"."""
+    """`{peers:peer}` gives "1 peer" or "3 peers". Python's own formats, such as .2f, work too."""
 
     def __init__(self, digits: int) -> None:
         self._digits = digits
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if format_spec:
+        if len(format_spec) > 1 and format_spec[:2].isalpha():
             return f"{value} {format_spec}{'' if value == 1 else 's'}"
+        if format_spec:
+            return format(value, format_spec)
         if isinstance(value, float):
             return repr(float(f"{value:.{self._digits}g}")).removesuffix(".0")
         return str(value)
 
 
-def fill_in(template: str, report: Reported, facts: Mapping[str, Any]) -> str:
-    """A template may name any of the `facts`, `{step}` and `{the_score}`."""
-    values = (report.score, *facts.values())
-    prose = _Prose(_digits_to_tell_apart(value for value in values if isinstance(value, float)))
+def _clause(part: Verdict) -> str:
+    action = "prunes" if part.prune else "keeps"
+    return f"{type(part.rule).__name__} {action}, as {part.reason.removesuffix('.')}"
+
+
+def fill_in(
+    template: str,
+    rule: object,
+    report: Reported,
+    prune: bool | None,
+    evidence: Mapping[str, Any],
+    parts: Sequence[Verdict],
+) -> str:
+    """See `BaseRule.verdict` for what a template may name."""
+    numbers = (value for value in (report.score, *evidence.values()) if isinstance(value, float))
+    prose = _Prose(_digits_to_tell_apart(numbers))
     kind = "diverged score" if report.loss == math.inf else "score"
     the_score = prose.format("the {} {} at step {}", kind, report.score, report.step)
-    return prose.vformat(template, (), {**facts, "step": report.step, "the_score": the_score})
+    names = {**evidence, "rule": rule, "step": report.step, "the_score": the_score}
+    if "{first_part}" in template and parts:
+        names["first_part"] = _clause(parts[0])
+    if "{deciders}" in template:
+        deciders = (part for part in parts if part.prune == bool(prune))
+        names["deciders"] = "; and ".join(map(_clause, deciders))
+    try:
+        return prose.vformat(template, (), names)
+    except (LookupError, AttributeError, ValueError) as error:
+        raise RuleError(
+            f"{type(rule).__name__}: cannot fill in the reason {template!r}: {error!r}; "
+            f"it may name {', '.join(names)}, and a brace is written twice"
+        ) from None

@@ -9,6 +9,25 @@ from typing import Any, TypeAlias
 
 from n4m_pure.errors import SettingError
 from n4m_pure.history.inputs import plain_float, plain_int, unboxed
+from n4m_pure.rules.protocol import as_rule
+
+__all__ = [
+    "Validator",
+    "as_choice",
+    "as_integer",
+    "as_number",
+    "as_rule",
+    "flag",
+    "integer",
+    "not_negative",
+    "number",
+    "one_of",
+    "plain_float",
+    "positive",
+    "refusal",
+    "rule",
+    "storing",
+]
 
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
 
@@ -59,6 +78,7 @@ def one_of(*choices: object) -> Validator:
     return storing(lambda name, value: as_choice(name, value, choices))
 
 
+rule = storing(lambda name, value: as_rule(value, name))
 flag = one_of(True, False)
 not_negative = number("a finite number of 0 or more", lambda value: value >= 0)
 positive = number("a finite number above 0", lambda value: value > 0)

@@ -5,15 +5,14 @@ from math import inf
 import attrs
 
 from n4m_pure.history import History, Reported
-from n4m_pure.history.inputs import plain_float
 from n4m_pure.rules import settings
-from n4m_pure.rules.protocol import ShippedRule
-from n4m_pure.rules.verdict import Verdict, ruling
+from n4m_pure.rules.protocol import BaseRule
+from n4m_pure.rules.verdict import Verdict
 
 
 def _bound(*, open_at: float) -> settings.Validator:
     def check(name: str, value: object) -> float | None:
-        if value is None or plain_float(value) == open_at:
+        if value is None or settings.plain_float(value) == open_at:
             return None
         return settings.as_number(name, value, "a finite number or None", lambda _: True)
 
@@ -21,7 +20,7 @@ def _bound(*, open_at: float) -> settings.Validator:
 
 
 @attrs.frozen
-class Threshold(ShippedRule):
+class Threshold(BaseRule):
     """Prunes a score that lies outside the bounds, or is not finite. One on a bound is kept.
 
     The bounds are scores, whatever the direction. There are no peers and no guards, so
@@ -38,13 +37,13 @@ class Threshold(ShippedRule):
         if self.lower is not None and self.upper is not None and self.upper < self.lower:
             raise settings.refusal("Threshold: upper", f"at least lower, {self.lower}", self.upper)
 
-    def _judge(self, history: History, report: Reported) -> Verdict:
+    def judge(self, history: History, report: Reported) -> Verdict:
         lower, upper = self.lower, self.upper
         bounds = {"lower": lower, "upper": upper}
         if report.loss == inf:
-            return ruling(self, report, True, "{the_score} is not finite", bounds)
+            return self.verdict(report, True, "{the_score} is not finite", bounds)
         if lower is not None and report.score < lower:
-            return ruling(self, report, True, "{the_score} is below the bound {lower}", bounds)
+            return self.verdict(report, True, "{the_score} is below the bound {lower}", bounds)
         if upper is not None and report.score > upper:
-            return ruling(self, report, True, "{the_score} is above the bound {upper}", bounds)
-        return ruling(self, report, False, "{the_score} is finite and within the bounds", bounds)
+            return self.verdict(report, True, "{the_score} is above the bound {upper}", bounds)
+        return self.verdict(report, False, "{the_score} is finite and within the bounds", bounds)

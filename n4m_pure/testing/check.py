@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 
 from n4m_pure.errors import SettingError, StepOrderError
 from n4m_pure.history import History
-from n4m_pure.rules import OnObjective, Rule, decide
-from n4m_pure.rules.nesting import rules_within
+from n4m_pure.rules import Rule, decide
+from n4m_pure.rules.nesting import objectives_for
 from n4m_pure.rules.protocol import as_rule
 from n4m_pure.rules.settings import as_integer
 from n4m_pure.testing.laws import OPTIONAL_LAWS, REPEATABLE, REQUIRED_LAWS, Law
@@ -134,8 +134,7 @@ def check_rule(
     """
     search = _Search(as_rule(rule), _with_required(laws))
     if objectives is None:
-        indexes = [part.index for part in rules_within(rule) if isinstance(part, OnObjective)]
-        objectives = max(1, *indexes) + 1 if indexes else 1
+        objectives = objectives_for(rule)
 
     @settings(
         max_examples=as_integer("examples", examples, least=1),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 from typing import Any, TypeAlias
 
@@ -39,6 +39,10 @@ def _directions(history: History) -> tuple[Any, ...]:
     return (history.direction,) if isinstance(history.direction, str) else history.direction
 
 
+def _rebuilt(like: History, events: Iterable[Event]) -> History:
+    return History.from_events(events, direction=like.direction, last_step=like.last_step)
+
+
 def _scaled(pending: PendingReport, factor: float, direction: Sequence[str]) -> PendingReport:
     def times(score: Score) -> Score:
         return _mapped(score, lambda value: value * factor)
@@ -47,7 +51,7 @@ def _scaled(pending: PendingReport, factor: float, direction: Sequence[str]) -> 
         event if isinstance(event, Started) else event._replace(score=times(event.score))
         for event in pending.history.events
     )
-    history = History.from_events(events, direction=direction)
+    history = History.from_events(events, direction=direction, last_step=pending.history.last_step)
     return pending._replace(history=history, score=times(pending.score))
 
 
@@ -75,7 +79,7 @@ def _repeatable(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterato
 
 @_law("an equal history gives the same verdict", costly=True)
 def _rebuildable(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    rebuilt = History.from_events(pending.history.events, direction=pending.history.direction)
+    rebuilt = _rebuilt(pending.history, pending.history.events)
     again = decide(rule, *pending._replace(history=rebuilt))
     return _unless_equal(verdict, again, "on a history rebuilt from the events")
 
@@ -140,7 +144,7 @@ def _peer_order(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterato
     for name, place in arrangements.items():
         moved = iter(sorted(of_peers, key=place))
         reordered = [event if event.trial == pending.trial else next(moved) for event in events]
-        history = History.from_events(reordered, direction=pending.history.direction)
+        history = _rebuilt(pending.history, reordered)
         other = decide(rule, *pending._replace(history=history))
         yield from _unless_alike(verdict, other, f"with the peers one after another, {name}")
 

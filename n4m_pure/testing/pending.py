@@ -20,8 +20,10 @@ class PendingReport(NamedTuple):
     def as_code(self) -> str:
         """Python that builds `history` and decides on the report, given `rule`."""
         calls = "".join(f"\n    .{_call(event)}" for event in self.history.events)
+        last_step = self.history.last_step
+        last = "" if last_step is None else f", last_step={last_step}"
         return (
-            f"history = (\n    History({self.history.direction!r}){calls}\n)\n"
+            f"history = (\n    History({self.history.direction!r}{last}){calls}\n)\n"
             f"decide(rule, history, {self.trial!r}, {self.step}, {_literal(self.score)})"
         )
 

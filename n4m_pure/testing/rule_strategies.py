@@ -10,7 +10,8 @@ from hypothesis import reject
 from hypothesis import strategies as st
 
 from n4m_pure.errors import SettingError
-from n4m_pure.rules import OnObjective, Rule
+from n4m_pure.rules import Rule
+from n4m_pure.rules.nesting import objectives_for
 from n4m_pure.rules.parse import shipped_rules
 
 # Small values, which generated histories can get past.
@@ -74,8 +75,7 @@ def rules(*kinds: type[Any], depth: int = 2) -> st.SearchStrategy[Rule]:
     for kind in kinds:
         if kind not in shipped:
             raise SettingError(f"rules() draws shipped rules, and {kind!r} is none")
-    chosen = kinds or [
-        kind for kind in shipped if kind is not OnObjective and (depth > 0 or not _combines(kind))
-    ]
+    chosen = kinds or [kind for kind in shipped if depth > 0 or not _combines(kind)]
     inner = st.deferred(lambda: rules(depth=depth - 1))
-    return st.one_of([_of_kind(kind, inner) for kind in sorted(chosen, key=_combines)])
+    drawn = st.one_of([_of_kind(kind, inner) for kind in sorted(chosen, key=_combines)])
+    return drawn if kinds else drawn.filter(lambda rule: objectives_for(rule) == 1)

@@ -58,22 +58,18 @@ def test_workers_take_turns_on_the_virtual_clock():
     assert simulate(Threshold(upper=0), timed).time_share == 7 / 26
 
 
-def test_a_trial_completes_at_its_last_step_unless_it_was_cut_short():
+def test_every_verdict_is_obeyed_and_none_prunes_at_the_tables_last_step():
     table = [
-        Curve("ends", (0,), (9.0,)),
+        Curve("ends early", (0,), (9.0,)),
         Curve("kept", (0,), (0.0,), True),
         Curve("cut", (0,), (9.0,), True),
+        Curve("long", (0, 1, 2), (9.0, 5.0, 1.0)),
+        Curve("paid for", (0, 2), (0.0, 9.0)),
     ]
-    run = simulate(
-        Threshold(upper=5), Curves([*table, Curve("long", (0, 1, 2), (9.0, 5.0, 1.0))], "minimize")
-    )
-    assert [outcome.fate for outcome in run.outcomes] == [
-        "completed",
-        "censored",
-        "pruned",
-        "pruned",
-    ]
-    assert (run.best_trial, run.regret, run.censored, run.steps_unknown) == ("ends", 8, 1, 2)
+    run = simulate(Threshold(upper=5), Curves(table, "minimize"))
+    fates = [outcome.fate for outcome in run.outcomes]
+    assert fates == ["pruned", "censored", "pruned", "pruned", "completed"]
+    assert (run.best_trial, run.regret, run.censored, run.steps_unknown) == ("paid for", 8, 1, 2)
 
 
 @pytest.mark.parametrize(

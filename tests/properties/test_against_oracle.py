@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from n4m_pure import Never, OnObjective, Reported, StepOrderError, decide
 from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.testing import histories, reports_of, rules, scores
-from tests.properties.oracle import LADDERS, Scan, TooCloseError
+from tests.properties.oracles import LADDERS, Scan
+from tests.properties.oracles.errors import TooCloseError
 from tests.properties.reach import run_until_reached
 
 

@@ -1,18 +1,20 @@
 """The persistent containers against lists and dicts, at sizes that reach their upper levels."""
 
 import math
+import pickle
 import random
 import statistics as textbook
 from bisect import bisect_left, insort
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from n4m_pure.history import EMPTY_COLUMN, EMPTY_TABLE, column, log, statistics
-from n4m_pure.history.tournament import Tournament
-from tests.properties.oracle import middle
+from n4m_pure.containers import EMPTY_COLUMN, EMPTY_LOG, EMPTY_TABLE, Tournament, column, log
+from n4m_pure.history import statistics
+from tests.properties.oracles import middle
 
 DRAWS = {
     "random": lambda rng, n: rng.random(),
@@ -51,45 +53,86 @@ def test_column_is_a_sorted_list(draw, leaf, branch, size, monkeypatch):
         assert [filled[rank] for rank in range(len(filled))] == plain
 
 
-def test_table_is_an_ordered_dict():
+@pytest.mark.parametrize("size", [0, 2, 513, 3000])
+def test_column_behaves_as_a_sequence(size):
+    plain = [float(n // 2) for n in range(size)]
+    rising, falling = column_of(plain), column_of(plain[::-1])
+    assert isinstance(rising, Sequence)
+    assert (list(rising), list(reversed(rising))) == (plain, plain[::-1])
+    assert [rising[-back] for back in range(1, size + 1)] == plain[::-1]
+    assert (rising[1:-1:3], 0.5 in rising, 0 in rising) == (tuple(plain[1:-1:3]), False, size > 0)
+    assert len({rising, falling, pickle.loads(pickle.dumps(rising))}) == 1
+    assert rising != rising.add(0) != rising.add(1)
+    for rank in (size, -size - 1):
+        with pytest.raises(IndexError):
+            rising[rank]
+    for absent in (-1, 0.5, size, math.nan):
+        with pytest.raises(ValueError, match="is not in the column"):
+            rising.without(absent)
+    with pytest.raises(ValueError, match="cannot hold NaN"):
+        rising.add(math.nan)
+
+
+@pytest.mark.parametrize("removals", [0, 0.3, 0.6])
+def test_table_behaves_as_a_dict(removals):
     rng, table, plain, snapshots = random.Random(0), EMPTY_TABLE, {}, []
     for n in range(3000):
-        key, value = rng.randrange(n + 1), rng.choice([n, None])
-        table, plain[key] = table.set(key, value), value
+        key, value = rng.randrange(n // 3 + 1), rng.choice([n, None])
+        if rng.random() < removals:
+            table, _ = table.without(key), plain.pop(key, None)
+        else:
+            table, plain[key] = table.set(key, value), value
+        assert len(table) == len(plain)
         if n % 97 == 0:
             snapshots.append((table, dict(plain)))
     for table, plain in snapshots:
-        assert list(table.to_dict().items()) == list(plain.items())
-        assert [table.get(key) for key in range(3001)] == [plain.get(key) for key in range(3001)]
+        assert isinstance(table, Mapping)
+        assert table == plain == dict(table) == pickle.loads(pickle.dumps(table))
+        assert removals or list(table.items()) == list(plain.items())
+        for key in range(1001):
+            assert (key in table, table.get(key, "absent")) == (
+                key in plain,
+                plain.get(key, "absent"),
+            )
+        with pytest.raises(KeyError):
+            table[-1]
 
 
-def test_a_key_that_is_taken_out_of_a_table_is_gone_from_every_layer():
+def test_equal_tables_are_equal_and_hash_alike():
+    one, other = EMPTY_TABLE.set("a", 1).set("b", 2), EMPTY_TABLE.set("b", 2).set("a", 1)
+    assert len({one, other, one.set("c", 3).without("c")}) == 1
+    assert one != one.set("a", 2)
+
+
+def test_a_table_does_not_keep_the_keys_that_were_taken_out():
     table = EMPTY_TABLE
-    for key in range(100):
-        table = table.set(key, key)
-    for key in range(101):
-        remaining = [other for other in range(100) if table.without(key).get(other) is not None]
-        assert remaining == [other for other in range(100) if other != key]
-    assert 99 not in table.without(99).to_dict()
+    for key in range(20_000):
+        table = table.set(key, key).without(key - 100)
+    assert list(table) == list(range(19_900, 20_000))
+    assert len(pickle.dumps(table)) < 10_000
 
 
-def test_log_is_a_list_across_chunks_and_pages():
-    page = log.CHUNK * log.PAGE
-    plain, grown = [(n,) for n in range(2 * page + 70)], log.EMPTY_LOG
-    for record in plain:
-        grown = log.appended(grown, record)
-    assert [log.record_at(grown, n) for n in range(len(plain))] == plain
-    edges = sorted(
-        {max(edge + d, 0) for edge in (0, 32, 64, page, 2 * page) for d in (-1, 0, 1, 33)}
+def test_log_is_a_list_across_chunks():
+    plain, grown = list(range(40 * log.CHUNK + 7)), EMPTY_LOG
+    for item in plain:
+        grown = grown.append(item)
+    assert [grown[n] for n in range(-len(plain), len(plain))] == plain * 2
+    assert (grown[5:-5:7], grown.last(), EMPTY_LOG.last()) == (
+        tuple(plain[5:-5:7]),
+        plain[-1],
+        None,
     )
+    with pytest.raises(IndexError):
+        grown[len(plain)]
+    edges = sorted({max(n * log.CHUNK + d, 0) for n in (0, 1, 2, 33, 40) for d in (-1, 0, 1)})
     for size in [*edges, len(plain)]:
-        fork = log.prefix(grown, size)
-        assert log.length(fork) == size
+        fork = grown.prefix(size)
+        assert len(fork) == size
         for n in range(70):
-            fork = log.appended(fork, (-n,))
-        assert list(log.records(fork)) == plain[:size] + [(-n,) for n in range(70)]
+            fork = fork.append(-n)
+        assert fork == plain[:size] + [-n for n in range(70)]
         for start in (edge for edge in edges if edge <= size):
-            assert list(log.between(grown, start, size)) == plain[start:size]
+            assert list(grown.between(start, size)) == plain[start:size]
 
 
 @pytest.mark.parametrize("span", [3, 17, 300, 5000])

@@ -19,7 +19,8 @@ eager_rules = st.sampled_from([Median(1), Asha(2), Asha(2, every_step=True), Non
 
 def replayed(rule, table, moves):
     """Plays `moves` from nothing. A trial's first move starts it, and each later one reports."""
-    history, fates, by_trial = History(table.direction), {}, {c.trial: c for c in table.curves}
+    history = History(table.direction, last_step=table.steps[-1])
+    fates, by_trial = {}, {curve.trial: curve for curve in table.curves}
     for trial in moves:
         if trial not in history.trials:
             history = history.start(trial)
@@ -28,7 +29,7 @@ def replayed(rule, table, moves):
         report = trial, curve.steps[index], curve.scores[index]
         prune, last = decide(rule, history, *report).prune, index == len(curve.steps) - 1
         history = history.report(*report)
-        if last and not curve.cut_short:
+        if last and not curve.cut_short and not prune:
             history, fates[trial] = history.finish(trial, "completed", curve.scores[-1]), True
         elif prune or last:
             history, fates[trial] = (

@@ -31,8 +31,8 @@ from n4m_pure import (
 )
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.parse import MOST_LEVELS, shipped_rules
-from n4m_pure.rules.protocol import judge_leniently, judge_of
 from n4m_pure.rules.rungs import missed_rungs
+from n4m_pure.rules.transition import consult_leniently
 from n4m_pure.testing import rules
 from tests.script import history_of
 
@@ -243,7 +243,7 @@ def test_missed_rungs(rule, steps_that_can_be_judged):
 
 def test_a_lenient_host_keeps_a_late_report_unjudged():
     history = history_of("X@5=1")
-    verdict = judge_leniently(judge_of(Median()), Median(), history, history.preview("X", 3, 1))
+    verdict = consult_leniently(Median(), history, history.preview("X", 3, 1))
     assert (verdict.judged, dict(verdict.evidence)) == (False, {"highest_step": 5})
     assert (
         str(verdict)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from n4m_pure import History, StepOrderError, decide, parse_rule
-from tests.properties.oracle import Scan
+from tests.properties.oracles import Scan
 from tests.properties.test_against_oracle import compare, with_forks
 from tests.script import history_of
 

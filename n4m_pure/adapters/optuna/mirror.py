@@ -1,4 +1,4 @@
-"""Follows an Optuna study, which has no change feed, and keeps a history of it."""
+"""Follows an Optuna study, which has no change feed, and tells a tracker of it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ from itertools import islice
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
-from n4m_pure.history import History
 from n4m_pure.rules import Rule
-from n4m_pure.rung_watch import RungWatch
+from n4m_pure.shell import Tracker
 
 ENDINGS = {TrialState.COMPLETE: "completed", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
 _RUNNING, _WAITING = TrialState.RUNNING, TrialState.WAITING
@@ -21,9 +20,9 @@ _RUNNING, _WAITING = TrialState.RUNNING, TrialState.WAITING
 class Mirror:
     """Trial ids are Optuna's trial numbers. It holds no reference to the study."""
 
-    def __init__(self, study: Study, rule: Rule) -> None:
-        self.history = History([direction.name.lower() for direction in study.directions])
-        self._rungs = RungWatch(rule, self.history)
+    def __init__(self, study: Study, rule: Rule, last_step: int | None) -> None:
+        directions = [direction.name.lower() for direction in study.directions]
+        self.tracker = Tracker(rule, directions, last_step=last_step)
         self._seen = 0
         self._waiting: list[int] = []
         # For each running trial, the steps that the history has.
@@ -69,7 +68,8 @@ class Mirror:
                 continue
             while ended and ended[0][0] <= (trial.datetime_start or datetime.max):
                 self._finish(trials[heappop(ended)[1]])
-            self.history, self._running[number] = self.history.start(number), set()
+            self.tracker.start(number)
+            self._running[number] = set()
             if current is not None and current.number == number:
                 self._take_reports(number, current.intermediate_values)
             if state is _RUNNING:
@@ -89,10 +89,8 @@ class Mirror:
         if not steps.isdisjoint(new):  # A database sorts by step, so the new ones can be anywhere.
             new = [step for step in values if step not in steps]
         for step in new:
-            self.history = self.history.report(number, step, values[step])
+            self.tracker.record(number, step, values[step])
             steps.add(step)
-            if self._rungs.unproven:
-                self._rungs.reported(step)
 
     def _finish(self, trial: FrozenTrial) -> None:
         self._take_reports(trial.number, trial.intermediate_values)
@@ -100,7 +98,5 @@ class Mirror:
         # A pruned trial's value is only its last report.
         if status == "completed":
             score = trial.values if len(trial.values) > 1 else trial.value
-        self.history = self.history.finish(trial.number, status, score)
+        self.tracker.finish(trial.number, status, score)
         del self._running[trial.number]
-        if status == "completed":
-            self._rungs.completed()

@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import optuna
@@ -29,19 +31,25 @@ def _distribution(dimension: Dimension) -> distributions.BaseDistribution:
     return distributions.IntDistribution(dimension.low, high, dimension.log, dimension.step)
 
 
+class _DivergedError(Exception):
+    """The sampler does not draw what the study recorded."""
+
+
 class _Shadow:
     """An Optuna study in memory, to which all of our study's events happen again.
 
     The past of a resumed study is asked for again too, so that a seeded sampler regains its very
-    state. Once its answer differs from the record, the recorded parameters are forced on it.
+    state. With `forced`, the recorded parameters are forced on it instead.
     """
 
-    def __init__(self, sampler: optuna.samplers.BaseSampler, request: Request) -> None:
+    def __init__(
+        self, sampler: optuna.samplers.BaseSampler, request: Request, *, forced: bool = False
+    ) -> None:
         self._space, self._direction = request.space, request.history.direction
         self._distributions = {name: _distribution(values) for name, values in self._space.items()}
         self._trials: dict[int, optuna.Trial] = {}
         self._last_event: Event | None = None
-        self._reproduces, self._exhausted = True, False
+        self._forced, self._exhausted = forced, False
         directions = [self._direction] if isinstance(self._direction, str) else self._direction
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(max(verbosity, optuna.logging.WARNING))
@@ -57,7 +65,8 @@ class _Shadow:
         same_past = last is None or history.events[last.position : last.position + 1] == (last,)
         return same_past and (self._space, self._direction) == (request.space, history.direction)
 
-    def sample(self, request: Request) -> Params:
+    def sample(self, request: Request) -> Params | None:
+        """None where the sampler is exhausted."""
         known = 0 if self._last_event is None else self._last_event.position + 1
         for event in request.history.events[known:]:
             if isinstance(event, Reported):
@@ -68,7 +77,7 @@ class _Shadow:
                 self._start(event.number, request.assignments[event.number])
             self._last_event = event
         if self._exhausted and not request.fixed:
-            raise SpaceExhaustedError("the Optuna sampler has tried its whole space")
+            return None
         return self._ask(request.number, request.fixed)
 
     def _ask(self, number: int, fixed: Params) -> Params:
@@ -84,11 +93,11 @@ class _Shadow:
         return admitted(self._space, params, "the Optuna sampler")
 
     def _start(self, number: int, recorded: Assignment) -> None:
-        fixed = recorded.fixed if self._reproduces else recorded.params
-        if self._ask(number, fixed) != recorded.params:
-            self._reproduces = False
-            self._study.tell(self._trials.pop(number), state=TrialState.FAIL)
-            self._ask(number, recorded.params)
+        if (
+            self._ask(number, recorded.params if self._forced else recorded.fixed)
+            != recorded.params
+        ):
+            raise _DivergedError
 
     def _report(self, event: Reported) -> None:
         if isinstance(self._direction, str):  # Optuna takes no reports on several objectives.
@@ -130,9 +139,24 @@ class Sampler:
         return f"optuna.{type(self._sampler).__name__}"
 
     def sample(self, request: Request) -> Params:
-        if self._shadow is None or not self._shadow.leads_to(request):
-            self._shadow = _Shadow(self._sampler, request)
-        return self._shadow.sample(request)
+        # A shadow is put back only once it has answered: an error may leave it half changed.
+        known, self._shadow = self._shadow, None
+        for shadow in self._shadows(known, request):
+            with suppress(_DivergedError):
+                params, self._shadow = shadow.sample(request), shadow
+                break
+        else:
+            raise SettingError(f"{self.journal_name} does not take the study's recorded parameters")
+        if params is None:
+            raise SpaceExhaustedError("the Optuna sampler has tried its whole space")
+        return params
+
+    def _shadows(self, known: _Shadow | None, request: Request) -> Iterator[_Shadow]:
+        """A draw that the study never ran must leave no trace, or a grid would skip its point."""
+        if known is not None and known.leads_to(request):
+            yield known
+        yield _Shadow(self._sampler, request)
+        yield _Shadow(self._sampler, request, forced=True)
 
     def __copy__(self) -> Sampler:
         return Sampler(copy.deepcopy(self._sampler))

@@ -9,14 +9,15 @@ from typing import Any
 from ray.tune.result import DEFAULT_METRIC, DONE, TRAINING_ITERATION
 from ray.tune.schedulers import FIFOScheduler
 
-from n4m_pure.adapters.ray.ledger import Ledger
+from n4m_pure.adapters.ray.attempts import attempts_of, current_attempts
 from n4m_pure.errors import SettingError
 from n4m_pure.history import History, Trial
-from n4m_pure.history.inputs import plain_float, plain_int
+from n4m_pure.history.inputs import as_last_step, plain_float, plain_int
 from n4m_pure.journal.reader import JournalPath, as_path
 from n4m_pure.rules import Rule, Verdict, settings
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.protocol import as_rule
+from n4m_pure.shell import Tracker
 
 _DIRECTIONS = {"min": "minimize", "max": "maximize"}
 
@@ -26,7 +27,8 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     `metric` and `mode` ("min" or "max") may come from `TuneConfig` instead. The step is
     `training_iteration` - 1; any other `time_attr` is rounded down and taken as it is. Tune does
-    not restore schedulers: with a `journal`, `Tuner.restore` keeps the rungs and brackets.
+    not restore schedulers: with a `journal`, `Tuner.restore` keeps the rungs and brackets. No
+    trial is stopped at `last_step`, which is one less than the number of iterations.
     """
 
     def __init__(
@@ -36,6 +38,8 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         mode: str | None = None,
         time_attr: str = TRAINING_ITERATION,
         journal: JournalPath | None = None,
+        *,
+        last_step: int | None = None,
     ) -> None:
         super().__init__()
         for name, value in (("metric", metric or ""), ("time_attr", time_attr)):
@@ -45,19 +49,23 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         self._mode = settings.as_choice("Scheduler: mode", mode, (*_DIRECTIONS, None))
         # A restored experiment may run in another working directory.
         self._journal = None if journal is None else as_path(journal).expanduser().resolve()
-        self._ledger: Ledger | None = None
-        self._verdicts: dict[str, Verdict] = {}
+        self._last_step = as_last_step(last_step)
+        self._tracker: Tracker | None = None
         self._errored: Any = None
         self._warned: set[str] = set()
 
     @property
     def history(self) -> History:
         """Trials start at their first result, so that one that waits holds no place."""
-        return self._settled_ledger().history
+        return self._settled_tracker().history
 
     def verdict(self, trial: Any) -> Verdict | None:
-        """This object's latest verdict on a trial, given as itself or by its id."""
-        return self._verdicts.get(getattr(trial, "trial_id", trial))
+        """The latest verdict on a trial, given as itself or by its id."""
+        if (tracker := self._tracker) is None:
+            return None
+        attempts = attempts_of(tracker, getattr(trial, "trial_id", trial))
+        verdicts = (tracker.verdict(attempt.id) for attempt in reversed(attempts))
+        return next((verdict for verdict in verdicts if verdict is not None), None)
 
     def set_search_properties(self, metric: str | None, mode: str | None, **spec: Any) -> bool:
         for own, given in ((self._metric, metric), (self._mode, mode)):
@@ -70,9 +78,9 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
         if self._errored is not None and self._errored.trial_id == trial.trial_id:
             self._errored = None  # It is being retried.
-        ledger = self._settled_ledger()
+        tracker = self._settled_tracker()
         restored = self._step_of(getattr(trial, "last_result", None) or {}) is not None
-        if restored and self._journal is None and not ledger.attempts(trial.trial_id):
+        if restored and self._journal is None and not attempts_of(tracker, trial.trial_id):
             self._warn_once(
                 "Tune restored this experiment without its scheduler, so the earlier trials are "
                 "no peers; give Scheduler a journal=... to keep them"
@@ -88,29 +96,29 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         if own.finished:
             return
         if result.get(DONE) is False:  # The experiment was stopped around it.
-            self._settled_ledger().finish(own, "cancelled")
+            self._settled_tracker().finish(own.id, "cancelled")
             return
         score = plain_float(result.get(self._metric or ""))
         if score is None and own.reports:
             score = own.reports[-1].score
-        self._settled_ledger().finish(own, "completed", score)
+        self._settled_tracker().finish(own.id, "completed", score)
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
         """A retry follows at once, with `on_trial_add`. Any other call makes the failure final."""
-        self._settled_ledger()
+        self._settled_tracker()
         self._errored = trial
         if hasattr(trial, "should_recover") and not trial.should_recover():
-            self._settled_ledger()
+            self._settled_tracker()
 
     def on_trial_remove(self, tune_controller: Any, trial: Any) -> None:
-        ledger = self._settled_ledger()
-        for own in ledger.attempts(trial.trial_id):
+        tracker = self._settled_tracker()
+        for own in attempts_of(tracker, trial.trial_id):
             if not own.finished:
-                ledger.finish(own, "cancelled")
+                tracker.finish(own.id, "cancelled")
 
     def _take(self, trial: Any, result: dict[str, Any], *, may_prune: bool) -> Trial:
-        ledger, name = self._settled_ledger(), trial.trial_id
-        *_, own = attempts = ledger.current(name, _params_of(trial))
+        tracker, name = self._settled_tracker(), trial.trial_id
+        *_, own = attempts = current_attempts(tracker, name, _params_of(trial))
         step, value = self._step_of(result), result.get(self._metric or "")
         score = plain_float(value)
         if value is not None and (score is None or step is None):
@@ -122,8 +130,8 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
             return own
         # A retry rewinds, and a last result comes twice: the first score at a step stands.
         if not any(attempt.report_at(step) for attempt in attempts):
-            self._verdicts[name] = ledger.report(own, step, score, may_prune=may_prune)
-        return ledger.history.trials[own.id]
+            tracker.report(own.id, step, score, obey=may_prune)
+        return tracker.history.trials[own.id]
 
     def _step_of(self, result: dict[str, Any]) -> int | None:
         value = result.get(self._time_attr)
@@ -136,17 +144,24 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         step = time - (self._time_attr == TRAINING_ITERATION)
         return step if step >= 0 else None
 
-    def _settled_ledger(self) -> Ledger:
-        if self._ledger is None or self._ledger.closed:
+    def _settled_tracker(self) -> Tracker:
+        if self._tracker is None or self._tracker.closed:
             if not (self._metric and self._mode):
                 raise SettingError("give a metric and a mode to Scheduler, or to TuneConfig")
-            self._ledger = Ledger(self._rule, _DIRECTIONS[self._mode], self._journal)
+            self._tracker = Tracker(
+                self._rule,
+                _DIRECTIONS[self._mode],
+                last_step=self._last_step,
+                journal=self._journal,
+            )
         if self._errored is not None:
-            own = self._ledger.current(self._errored.trial_id, _params_of(self._errored))[-1]
+            own = current_attempts(
+                self._tracker, self._errored.trial_id, _params_of(self._errored)
+            )[-1]
             if not own.finished:
-                self._ledger.finish(own, "failed", error="Tune reported an error in the trial")
+                self._tracker.finish(own.id, "failed", error="Tune reported an error in the trial")
             self._errored = None
-        return self._ledger
+        return self._tracker
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -155,8 +170,8 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     def close(self) -> None:
         """Releases the journal. Any later call opens it again."""
-        if self._ledger is not None:
-            self._settled_ledger().close()
+        if self._tracker is not None:
+            self._settled_tracker().close()
 
     def debug_string(self) -> str:
         return f"Using {expression(self._rule)} from n4m_pure."
@@ -169,7 +184,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         # With a journal, the copy reads its past from there.
-        return vars(self) | {"_errored": None, "_ledger": None if self._journal else self._ledger}
+        return vars(self) | {"_errored": None, "_tracker": None if self._journal else self._tracker}
 
 
 def _params_of(trial: Any) -> dict[str, Any]:

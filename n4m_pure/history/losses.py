@@ -1,0 +1,43 @@
+"""The view of the sorted losses at each step."""
+
+from __future__ import annotations
+
+from math import inf
+
+import attrs
+
+from n4m_pure.containers import EMPTY_COLUMN, EMPTY_TABLE, Column, Table
+from n4m_pure.history.events import Event, Reported
+from n4m_pure.history.history import History
+
+
+@attrs.frozen(cache_hash=True)
+class LossesByStep:
+    """The finite losses of all trials, whatever became of them, at each step of each bracket.
+
+    Trials are dealt into `brackets` in start order. A `schedule` gives the steps at which each
+    bracket will be asked about; the other steps need not be kept.
+    """
+
+    brackets: int = 1
+    schedule: tuple[tuple[int, ...], ...] | None = None
+
+    def empty(self) -> Table[int, Column]:
+        return EMPTY_TABLE
+
+    def fold(self, columns: Table[int, Column], event: Event) -> Table[int, Column]:
+        if not isinstance(event, Reported):
+            return columns
+        step, bracket = event.step, event.number % self.brackets
+        if (self.schedule and step not in self.schedule[bracket]) or event.loss == inf:
+            return columns
+        key = step * self.brackets + bracket
+        return columns.set(key, columns.get(key, EMPTY_COLUMN).add(event.loss))
+
+    def peers(self, history: History, report: Reported) -> Column:
+        """The other trials' losses at the step, and in the bracket, of `report`."""
+        key = report.step * self.brackets + report.number % self.brackets
+        column = history.view(self).get(key, EMPTY_COLUMN)
+        if history.holds(report) and report.loss != inf and column:
+            return column.without(report.loss)
+        return column

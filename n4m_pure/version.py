@@ -1,0 +1,3 @@
+"""The version of this library, which the package's metadata and each journal take from here."""
+
+__version__ = "0.2.0"
