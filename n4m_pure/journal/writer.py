@@ -161,8 +161,9 @@ class Writer:
                     raise OSError("something else keeps changing it")
             except OSError as error:
                 raise JournalError(
-                    f"cannot write to {self.name}: {error.strerror or error}. The call had no effect: "
-                    "the study in memory and the journal still agree, and it can be repeated"
+                    f"cannot write to {self.name}: {error.strerror or error}. The call had no "
+                    "effect: the study in memory and the journal still agree, and it can be "
+                    "repeated"
                 ) from error
             cursor = Cursor(written.cursor.size + len(data), cursor.entries, cursor.checksum)
             self._latest = Written(cursor, written.data.append(data))

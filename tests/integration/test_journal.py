@@ -35,7 +35,7 @@ VERSION_1 = ROOT / "tests" / "golden" / "journal_v1.jsonl"
 
 
 def small_study(path):
-    """It wrote the golden file too. Returns the history after each call."""
+    """It wrote the golden files too. Returns the history after each call."""
     space = {"rate": Float(0.001, 1, log=True), "depth": Int(1, 4), "shape": [(8, 8), math.inf]}
     with Optimizer(space, Median(1), direction="maximize", seed=7, journal=path) as study:
         calls = [
