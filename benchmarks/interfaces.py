@@ -10,10 +10,23 @@ import optuna
 from benchmarks import workloads
 from benchmarks.adapters import in_optuna, in_ray
 from benchmarks.scaling import RULES
-from n4m_pure import Curves, Optimizer, audit, orders, parse_rule, simulate
+from n4m_pure import Curves, Optimizer, Tracker, audit, orders, parse_rule, simulate
 from n4m_pure.adapters.optuna import Pruner
 
 SHAPES = {"20 of 27": (20, 27), "2,000 of 27": (2000, 27), "10 of 5,000": (10, 5000)}
+
+
+def tracked(tracker, rows):
+    reports = 0
+    for trial, row in enumerate(rows):
+        for step, score in enumerate(row):
+            reports += 1
+            if tracker.report(trial, step, score):
+                tracker.finish(trial, "pruned")
+                break
+        else:
+            tracker.finish(trial, "completed", score)
+    return reports
 
 
 def jobs_for(rule, rows, paths):
@@ -26,6 +39,7 @@ def jobs_for(rule, rows, paths):
 
     jobs = {
         "`Optimizer`": lambda: workloads.ask_report_tell(Optimizer(pruner=rule), rows),
+        "`Tracker`": lambda: tracked(Tracker(rule), rows),
         "with a journal, `fsync=False`": journaled,
         "`audit`": lambda: audit(written[-1]).verdicts,
         "`simulate`": lambda: simulate(rule, curves).steps_used,

@@ -8,7 +8,7 @@ import optuna
 from optuna.storages.journal import JournalFileBackend
 
 from benchmarks import workloads
-from n4m_pure import Optimizer, Percentile, audit, explain
+from n4m_pure import Median, Optimizer, Percentile, audit, explain
 from n4m_pure.readers import inspect
 
 RULE = Percentile(compare="best", peers_as_of="now")
@@ -18,7 +18,7 @@ def writing(folder):
     curves, paths = workloads.learning_curves(100), (folder / str(number) for number in count())
 
     def ours(**options):
-        with Optimizer(pruner=RULE, journal=next(paths), **options) as study:
+        with Optimizer(workloads.SPACE, RULE, journal=next(paths), **options) as study:
             return workloads.ask_report_tell(study, curves)
 
     def theirs(storage):
@@ -47,7 +47,9 @@ def reading(folder):
     }
     workloads.print_header("Events", *(f"{name}, s" for name in jobs))
     for events in (100_000, 1_000_000):
-        with Optimizer(journal=(path := folder / f"long{events}"), fsync=False) as study:
+        with Optimizer(
+            pruner=Median(), journal=(path := folder / f"long{events}"), fsync=False
+        ) as study:
             for seed in count():
                 workloads.ask_report_tell(study, workloads.learning_curves(200, seed=seed))
                 if len(study.history.events) >= events:

@@ -5,6 +5,11 @@ import time
 
 import numpy as np
 
+from n4m_pure import Float
+
+# Every contender draws one parameter for each trial.
+SPACE = {"x": Float(0, 1)}
+
 
 def learning_curves(trials, steps=27, seed=0):
     """Losses that decay to a floor of their own, with noise."""
@@ -38,6 +43,7 @@ def optuna_ask_report_tell(study, curves):
     reports = 0
     for curve in curves:
         trial = study.ask()
+        trial.suggest_float("x", 0, 1)
         for step, score in enumerate(curve):
             reports += 1
             trial.report(score, step)

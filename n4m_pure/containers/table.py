@@ -58,9 +58,11 @@ class Table(Mapping[Key, Value]):
 
     def set(self, key: Key, value: Value) -> Table[Key, Value]:
         """This table with `value` at `key`."""
-        if self._recent.get(key, _GONE) is not _GONE:
-            return Table({**self._recent, key: value}, self._layers, self._size)
-        return self._written(key, value, self._size + (self.get(key, _GONE) is _GONE))
+        if self._recent.get(key, _GONE) is _GONE:
+            return self._written(key, value, self._size + (self.get(key, _GONE) is _GONE))
+        recent = self._recent.copy()
+        recent[key] = value
+        return Table(recent, self._layers, self._size)
 
     def without(self, key: Key) -> Table[Key, Value]:
         """This table less `key`, which it need not hold."""
@@ -75,7 +77,9 @@ class Table(Mapping[Key, Value]):
     def _written(self, key: Key, value: Value | _Gone, size: int) -> Table[Key, Value]:
         recent, layers = self._recent, self._layers
         if len(recent) < RECENT:
-            return Table({**recent, key: value}, layers, size)
+            recent = recent.copy()
+            recent[key] = value
+            return Table(recent, layers, size)
         while layers and len(layers[0]) < GROWTH * len(recent):
             recent, layers = layers[0] | recent, layers[1:]
         if not layers and len(recent) > self._size:  # Nothing is left to hide.

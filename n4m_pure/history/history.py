@@ -26,7 +26,7 @@ from n4m_pure.errors import (
 from n4m_pure.history import inputs
 from n4m_pure.history.checkpoints import Branch, Checkpoints, State, View
 from n4m_pure.history.events import Direction, Event, Finished, Reported, Score, Started, TrialId
-from n4m_pure.history.trial import Trial, Trials, unknown_trial
+from n4m_pure.history.trial import Trials, TrialState, unknown_trial
 
 
 @attrs.frozen
@@ -50,14 +50,15 @@ class History:
     {}
     """
 
-    __slots__ = ("__weakref__", "_branch", "_events", "_root", "_trials")
+    __slots__ = ("__weakref__", "_branch", "_events", "_root", "_size", "_trials")
 
     def __init__(
         self, direction: str | Sequence[str] = "minimize", *, last_step: int | None = None
     ) -> None:
         self._root = _Root(inputs.as_direction(direction), inputs.as_last_step(last_step))
         self._events: Log[Event] = EMPTY_LOG
-        self._trials: Table[TrialId, Trial] = EMPTY_TABLE
+        self._trials: Table[TrialId, TrialState] = EMPTY_TABLE
+        self._size = 0  # Of `_events`.
         self._branch = Branch()
 
     @staticmethod
@@ -88,7 +89,7 @@ class History:
             trial = inputs.as_trial_id(trial)
         if self._trials.get(trial) is not None:
             raise DuplicateTrialError(f"trial {trial!r} has already started: give each its own id")
-        return self._with_start(Started(trial, len(self._trials), len(self._events)))
+        return self._with_start(Started(trial, len(self._trials), self._size))
 
     def report(self, trial: TrialId, step: int, score: Score) -> History:
         return self.record(self.preview(trial, step, score))
@@ -98,7 +99,8 @@ class History:
     ) -> History:
         """Ends `trial` as "completed", "pruned", "failed" or "cancelled"."""
         own = self._trial(trial)
-        trial, status, loss = own.id, inputs.as_ending(status, own.id), None
+        trial, number = own.started.trial, own.started.number
+        status, loss = inputs.as_ending(status, trial), None
         if score is not None:
             score, loss = inputs.as_score_and_loss(score, self._root.direction, trial, None)
         if error is not None and not isinstance(error, str):
@@ -111,8 +113,7 @@ class History:
                 + ("" if ended.score is None else f" with the score {ended.score}")
                 + ", and cannot end in another way"
             )
-        position = len(self._events)
-        ending = Finished(trial, own.number, position, status, score, loss, error, own.reports)
+        ending = Finished(trial, number, self._size, status, score, loss, error, own.reports)
         return self._with_ending(own, ending)
 
     def preview(self, trial: TrialId, step: int, score: Score) -> Reported:
@@ -137,24 +138,24 @@ class History:
                 return _same_or_conflict(recorded, score)
         if own.finished:
             raise FinishedTrialError(
-                f"trial {trial!r} has ended as {own.status}, and cannot report step {step}"
+                f"trial {trial!r} has ended as {own.finished.status}, and cannot report step {step}"
             )
-        return Reported(trial, number, len(self._events), step, score, loss, earlier, highest, best)
+        return Reported(trial, number, self._size, step, score, loss, earlier, highest, best)
 
     def record(self, report: Reported) -> History:
         """As `report`, without checking again what this history's own `preview` has checked."""
         own = self._trials.get(report.trial)
-        if own is None or own.finished or report.position != len(self._events):
+        if own is None or own.finished or report.position != self._size:
             checked = self.preview(report.trial, report.step, report.score)
             return self if self.holds(checked) else self.record(checked)
         late = own.late_reports
         if report.step < report.highest_earlier_step:
             late = late.set(report.step, report)
-        return self._after(report, Trial(own.started, own.reports.append(report), late, None))
+        return self._after(report, TrialState(own.started, own.reports.append(report), late, None))
 
     def holds(self, report: Reported) -> bool:
         """Whether a report that came from this history's `preview` is already recorded."""
-        return report.position < len(self._events)
+        return report.position < self._size
 
     def earlier_report(self, report: Reported, back: int) -> Reported:
         """The report of the same trial that arrived `back` reports before `report`."""
@@ -171,12 +172,12 @@ class History:
     def view(self, view: View[State]) -> State:
         """The state of `view` after all events. Only the events that are new to it are folded."""
         trail = self._root.checkpoints.trail(view)
-        state, self._branch = trail.state(self._events, len(self._events), self._branch)
+        state, self._branch = trail.state(self._events, self._size, self._branch)
         return state
 
     def at(self, events: int) -> History:
         """The history after its first `events` events."""
-        size, whole = inputs.plain_int(events), len(self._events)
+        size, whole = inputs.plain_int(events), self._size
         if size is None or not 0 <= size <= whole:
             raise SettingError(
                 f"at() takes a number of events from 0 to {whole}, not {brief(events)}"
@@ -184,9 +185,9 @@ class History:
         if size == whole:
             return self
         past, _ = self._root.checkpoints.trail(_Past()).state(self._events, size, self._branch)
-        return _Grown(self._root, past._events, past._trials, Branch())
+        return _Grown(self._root, past._events, size, past._trials, Branch())
 
-    def _trial(self, trial: TrialId) -> Trial:
+    def _trial(self, trial: TrialId) -> TrialState:
         if type(trial) is not int and type(trial) is not str:
             trial = inputs.as_trial_id(trial)
         own = self._trials.get(trial)
@@ -195,14 +196,14 @@ class History:
         return own
 
     def _with_start(self, start: Started) -> History:
-        return self._after(start, Trial(start, EMPTY_LOG, EMPTY_TABLE, None))
+        return self._after(start, TrialState(start, EMPTY_LOG, EMPTY_TABLE, None))
 
-    def _with_ending(self, own: Trial, ending: Finished) -> History:
-        return self._after(ending, Trial(own.started, own.reports, own.late_reports, ending))
+    def _with_ending(self, own: TrialState, ending: Finished) -> History:
+        return self._after(ending, TrialState(own.started, own.reports, own.late_reports, ending))
 
-    def _after(self, event: Event, own: Trial) -> History:
+    def _after(self, event: Event, own: TrialState) -> History:
         events, trials = self._events.append(event), self._trials.set(event.trial, own)
-        return _Grown(self._root, events, trials, self._branch)
+        return _Grown(self._root, events, self._size + 1, trials, self._branch)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, History):
@@ -218,7 +219,7 @@ class History:
 
     def __repr__(self) -> str:
         last = "" if self.last_step is None else f" to step {self.last_step}"
-        sizes = f"{len(self._trials)} trials, {len(self._events)} events"
+        sizes = f"{len(self._trials)} trials, {self._size} events"
         return f"<History {self.direction!r}{last}: {sizes}>"
 
 
@@ -228,10 +229,16 @@ class _Grown(History):
     __slots__ = ()
 
     def __init__(
-        self, root: _Root, events: Log[Event], trials: Table[TrialId, Trial], branch: Branch
+        self,
+        root: _Root,
+        events: Log[Event],
+        size: int,
+        trials: Table[TrialId, TrialState],
+        branch: Branch,
     ) -> None:
         self._root = root
         self._events = events
+        self._size = size
         self._trials = trials
         self._branch = branch
 

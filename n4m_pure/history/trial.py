@@ -14,9 +14,9 @@ from n4m_pure.history.events import Finished, Reported, Score, Started, Status, 
 from n4m_pure.history.inputs import plain_int
 
 
-@attrs.frozen(repr=False, weakref_slot=False)
-class Trial:
-    """One trial at one moment."""
+@attrs.define(weakref_slot=False)
+class TrialState:
+    """A history makes one for each event, so it is not frozen, which costs time. None changes."""
 
     started: Started
     reports: Log[Reported]  # In order of arrival.
@@ -24,35 +24,7 @@ class Trial:
     late_reports: Table[int, Reported] = attrs.field(eq=False)
     finished: Finished | None
 
-    @property
-    def id(self) -> TrialId:
-        return self.started.trial
-
-    @property
-    def number(self) -> int:
-        """Its place in the start order, from 0."""
-        return self.started.number
-
-    @property
-    def status(self) -> Status:
-        return self.finished.status if self.finished else "running"
-
-    @property
-    def scores(self) -> Mapping[int, Score]:
-        """Its score at each step, in order of arrival."""
-        return _Scores(self)
-
-    @property
-    def score(self) -> Score | None:
-        """The final score, if it ended with one."""
-        return self.finished.score if self.finished else None
-
-    @property
-    def error(self) -> str | None:
-        return self.finished.error if self.finished else None
-
     def report_at(self, step: int) -> Reported | None:
-        """Its report at `step`, if it made one."""
         reports = self.reports
         latest = reports.last()
         if latest is None or latest.step == step:
@@ -64,6 +36,60 @@ class Trial:
         after = bisect_left(reports, step, 1, key=attrgetter("highest_earlier_step"))
         rising = reports[after - 1]
         return rising if rising.step == step else self.late_reports.get(step)
+
+
+@attrs.define(repr=False, weakref_slot=False)
+class Trial:
+    """One trial at one moment."""
+
+    _state: TrialState
+
+    @property
+    def started(self) -> Started:
+        return self._state.started
+
+    @property
+    def reports(self) -> Log[Reported]:
+        """Its reports, in order of arrival."""
+        return self._state.reports
+
+    @property
+    def finished(self) -> Finished | None:
+        return self._state.finished
+
+    @property
+    def id(self) -> TrialId:
+        return self._state.started.trial
+
+    @property
+    def number(self) -> int:
+        """Its place in the start order, from 0."""
+        return self._state.started.number
+
+    @property
+    def status(self) -> Status:
+        return ending.status if (ending := self._state.finished) else "running"
+
+    @property
+    def scores(self) -> Mapping[int, Score]:
+        """Its score at each step, in order of arrival."""
+        return _Scores(self)
+
+    @property
+    def score(self) -> Score | None:
+        """The final score, if it ended with one."""
+        return ending.score if (ending := self._state.finished) else None
+
+    @property
+    def error(self) -> str | None:
+        return ending.error if (ending := self._state.finished) else None
+
+    def report_at(self, step: int) -> Reported | None:
+        """Its report at `step`, if it made one."""
+        return self._state.report_at(step)
+
+    def __hash__(self) -> int:
+        return hash(self.started)
 
     def __repr__(self) -> str:
         return f"<Trial {self.id!r}: {self.status}, {len(self.reports)} reports>"
@@ -100,13 +126,13 @@ class _Scores(Mapping[int, Score]):
 class Trials(Mapping[TrialId, Trial]):
     """The trials of a history by id, in start order."""
 
-    _table: Table[TrialId, Trial]
+    _table: Table[TrialId, TrialState]
 
     def __getitem__(self, trial: TrialId) -> Trial:
         found = self._table.get(trial)
         if found is None:
             raise unknown_trial(trial)
-        return found
+        return Trial(found)
 
     def __contains__(self, trial: object) -> bool:
         return trial in self._table
@@ -118,13 +144,13 @@ class Trials(Mapping[TrialId, Trial]):
         return len(self._table)
 
     def items(self) -> ItemsView[TrialId, Trial]:
-        return self._table.items()
+        return {trial: Trial(state) for trial, state in self._table.items()}.items()
 
     def values(self) -> ValuesView[Trial]:
-        return self._table.values()
+        return dict(self.items()).values()
 
     def __repr__(self) -> str:
-        return repr(self._table.to_dict())
+        return repr(dict(self.items()))
 
 
 def unknown_trial(trial: TrialId) -> UnknownTrialError:

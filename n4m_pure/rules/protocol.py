@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import partial
 from reprlib import repr as brief
-from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import attrs
@@ -16,7 +15,7 @@ from n4m_pure.history import History, Reported, Score, TrialId
 from n4m_pure.rules.sentence import fill_in
 from n4m_pure.rules.verdict import Verdict
 
-_NO_EVIDENCE: Mapping[str, Any] = MappingProxyType({})
+_NO_EVIDENCE: Mapping[str, Any] = {}
 
 
 class Rule(Protocol):
@@ -159,7 +158,9 @@ def _guarded(rule: BaseRule, history: History, report: Reported) -> Verdict:
             f"{report.highest_earlier_step}, and {type(rule).__name__} needs rising steps; "
             "if the steps are cross-validation folds, race them instead"
         )
-    return _signed(rule.judge(history, report), rule, "judge")
+    answer = rule.judge(history, report)
+    is_signed = type(answer) is Verdict and answer.rule is rule
+    return answer if is_signed else _signed(answer, rule, "judge")
 
 
 def _paid_for(rule: object, last_step: int) -> Verdict:

@@ -12,15 +12,7 @@ import attrs
 from n4m_pure.errors import RuleError
 
 
-def _read_only(evidence: Mapping[str, Any] | None) -> Mapping[str, Any]:
-    return MappingProxyType({} if evidence is None else dict(evidence))
-
-
-def _as_parts(parts: Iterable[Verdict]) -> tuple[Verdict, ...]:
-    return tuple(parts)
-
-
-@attrs.frozen(eq=False, repr=False, weakref_slot=False)
+@attrs.frozen(init=False, eq=False, repr=False, weakref_slot=False)
 class Verdict:
     """Keep or prune, with the reason and the evidence. Immutable, and true when it prunes.
 
@@ -31,25 +23,38 @@ class Verdict:
     (True, 'Prune: the loss doubled.')
     """
 
-    prune: bool = attrs.field(converter=bool)
+    prune: bool
     _reason: str | Callable[[], str]
-    rule: object = None  # The one that gave this verdict.
-    judged: bool = attrs.field(default=True, converter=bool)  # False where a guard held it back.
-    # The figures behind the reason, in the user's sign.
-    evidence: Mapping[str, Any] = attrs.field(default=None, converter=_read_only)
-    # The verdicts of a combinator's children.
-    parts: tuple[Verdict, ...] = attrs.field(default=(), converter=_as_parts)
+    rule: object  # The one that gave this verdict.
+    judged: bool  # False where a guard held the rule back.
+    _evidence: dict[str, Any]
+    parts: tuple[Verdict, ...]  # The verdicts of a combinator's children.
 
-    def __attrs_post_init__(self) -> None:
-        if not (callable(self._reason) or isinstance(self._reason, str)):
-            raise RuleError(f"the reason of a verdict must be a string, not {self._reason!r}")
-        if self.prune and not self.judged:
+    def __init__(
+        self,
+        prune: bool,
+        reason: str | Callable[[], str],
+        rule: object = None,
+        judged: bool = True,
+        evidence: Mapping[str, Any] | None = None,
+        parts: Iterable[Verdict] = (),
+    ) -> None:
+        if not (callable(reason) or isinstance(reason, str)):
+            raise RuleError(f"the reason of a verdict must be a string, not {reason!r}")
+        if prune and not judged:
             raise RuleError("a verdict that prunes has judged: it cannot have judged=False")
+        figures = {**evidence} if evidence else {}
+        self.__attrs_init__(bool(prune), reason, rule, bool(judged), figures, tuple(parts))
 
     @property
     def reason(self) -> str:
         """Why, as a clause."""
         return self._reason if isinstance(self._reason, str) else self._reason()
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        """The figures behind the reason, in the user's sign."""
+        return MappingProxyType(self._evidence)
 
     def __bool__(self) -> bool:
         return self.prune
@@ -65,7 +70,7 @@ class Verdict:
             "reason": self.reason,
             "rule": self.rule,
             "judged": self.judged,
-            "evidence": dict(self.evidence),
+            "evidence": self._evidence,
             "parts": self.parts,
         }
 

@@ -24,8 +24,7 @@ class Assignment(NamedTuple):
         return len(self.fixed) < len(self.params)
 
 
-@attrs.frozen(kw_only=True)
-class Request:
+class Request(NamedTuple):
     """What a sampler may look at."""
 
     space: Space
@@ -59,16 +58,21 @@ def assign(sampler: Sampler, request: Request) -> Assignment:
     if not space:
         return Assignment(fixed, fixed)
     params = admitted(space, sampler.sample(request), origin) | fixed
-    if missing := [name for name in space if name not in params]:
+    if len(params) < len(space):
+        missing = [name for name in space if name not in params]
         raise SettingError(f"{origin} gave no value for {missing}")
     return Assignment({name: params[name] for name in space}, fixed)
 
 
 def _random_words(count: int, *entropy: int) -> list[int]:
+    """Unlike the methods of a Generator, a SeedSequence gives the same in every NumPy version."""
     import numpy as np
 
-    # Unlike the methods of a Generator, a SeedSequence gives the same in every NumPy version.
-    words: list[int] = np.random.SeedSequence(entropy).generate_state(count, np.uint64).tolist()
+    # It converts integers slowly, in both directions, so it is given and asked for its own type.
+    seeds = np.random.SeedSequence(
+        np.array(entropy, np.uint32) if max(entropy) >> 32 == 0 else entropy
+    )
+    words: list[int] = seeds.generate_state(2 * count).astype("<u4").view("<u8").tolist()
     return words
 
 

@@ -192,7 +192,7 @@ def as_space(space: object) -> Space:
 
 def admitted(space: Space, params: object, origin: str) -> Params:
     """`params` as plain values within `space`. An empty space takes any names."""
-    if not isinstance(params, Mapping) or not all(isinstance(name, str) for name in params):
+    if not isinstance(params, Mapping) or not (space or all(isinstance(n, str) for n in params)):
         raise settings.refusal(f"{origin}: params", "a dict from names to values", params)
     if not space:
         return {name: as_plain_value(f"{origin}: {name}", value) for name, value in params.items()}

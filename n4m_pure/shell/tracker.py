@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from n4m_pure.errors import ConflictingReportError, EventError, JournalError, UnknownTrialError
 from n4m_pure.history import History, Reported, Score, TrialId
@@ -23,11 +23,6 @@ MOST_ERROR_CHARACTERS = 100_000
 JUDGED_BY_ANOTHER = (
     "another rule judged this report, before the study was forked or the rule revised"
 )
-
-
-class _Answer(NamedTuple):
-    report: Reported
-    verdict: Verdict
 
 
 class Tracker:
@@ -78,7 +73,9 @@ class Tracker:
     def _attach(self, rule: Rule, ledger: Ledger) -> None:
         self._rule, self._ledger = rule, ledger
         self._rungs = RungWatch(rule, ledger.study.history)
-        self._latest: dict[TrialId, _Answer] = {}
+        # For each trial, the report that was last asked about, and the answer.
+        self._asked: dict[TrialId, Reported] = {}
+        self._verdicts: dict[TrialId, Verdict] = {}
 
     @property
     def rule(self) -> Rule:
@@ -128,7 +125,7 @@ class Tracker:
             if ledger.journaled:
                 entries += (ledger.entry_for(report, verdict, ended=obey and verdict.prune),)
             ledger.commit(Study(history, study.plan, study.judging), entries)
-            self._latest[report.trial] = _Answer(report, verdict)
+            self._asked[report.trial], self._verdicts[report.trial] = report, verdict
             return verdict
 
     def record(self, trial: TrialId, step: int, score: Score) -> None:
@@ -148,22 +145,22 @@ class Tracker:
         does not keep these verdicts.
         """
         with self._ledger.lock:
-            history, latest = self.history, self._latest.get(trial)
+            history, latest = self.history, self._asked.get(trial)
             report = history.trials[trial].report_at(step)
             if report is None:
                 raise EventError(f"trial {trial!r} has not reported step {step}")
-            if latest is not None and latest.report is report:
-                return latest.verdict
+            if latest is report:
+                return self._verdicts[trial]
             verdict = consult_leniently(self._rule, history, report)
             at_the_end = history.last_step is not None and step >= history.last_step
             if self._rungs.any and not verdict.judged and not at_the_end:
-                asked = latest.report.earlier_reports if latest else -1
+                asked = latest.earlier_reports if latest else -1
                 missed = (
                     consult_leniently(self._rule, history, history.earlier_report(report, back))
                     for back in range(1, report.earlier_reports - asked)
                 )
                 verdict = next((one for one in missed if one.judged), verdict)
-            self._latest[trial] = _Answer(report, verdict)
+            self._asked[report.trial], self._verdicts[report.trial] = report, verdict
             return verdict
 
     def finish(
@@ -185,8 +182,8 @@ class Tracker:
     def verdict(self, trial: TrialId) -> Verdict | None:
         """The latest verdict on a trial, also from before a resume; None if it has had none."""
         with self._ledger.lock:
-            if latest := self._latest.get(trial):
-                return latest.verdict
+            if trial in self._verdicts:
+                return self._verdicts[trial]
             own = self.history.trials.get(trial)
             report = own and own.reports.last()
             if report and self._ledger.resumed_verdict(report):
@@ -212,9 +209,9 @@ class Tracker:
 
     def _first_verdict(self, report: Reported) -> Verdict:
         """Rules are pure, so an older answer is found again, and need not be kept."""
-        study, latest = self._ledger.study, self._latest.get(report.trial)
-        if latest is not None and latest.report is report:
-            return latest.verdict
+        study = self._ledger.study
+        if self._asked.get(report.trial) is report:
+            return self._verdicts[report.trial]
         if report.position >= study.judging.since:
             return consult_leniently(self._rule, study.history.at(report.position), report)
         if recorded := self._ledger.resumed_verdict(report):
