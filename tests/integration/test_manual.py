@@ -68,7 +68,9 @@ def test_links(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
 
 
 @pytest.mark.parametrize("name", ["pls_components", "mlp_tpe_hyperband", "cross_validation"])
