@@ -1,47 +1,121 @@
 import itertools
 import math
-import statistics
 from fractions import Fraction
 
+from n4m_pure import Finished
 from tests.properties.oracles.errors import TooCloseError
+
+PANEL = 8
 
 
 def paired_racing(rule, scan):
     """In exact fractions."""
-    curves = [scan.curves[trial] for trial in scan.curves if trial in scan.completed]
-    finishers = [exactly(curve) for curve in curves if curve and math.inf not in curve.values()]
-    finishers.sort(key=lambda curve: (-len(curve), statistics.mean(curve.values())))
-    if not finishers:
-        return None
-    for one, other in itertools.pairwise(finishers[:4]):
-        gap = abs(statistics.mean(one.values()) - statistics.mean(other.values()))
-        if gap < 1e-9 and len(one) == len(other) and one != other:
-            raise TooCloseError
+    completed = [curve for trial, curve in scan.curves.items() if trial in scan.completed]
+    finishers = [exactly(curve) for curve in completed if curve and is_finite(curve)]
+    if finishers:
+        return against_a_finisher(rule, scan, finishers)
+    return against_a_runner(rule, scan)
+
+
+def against_a_finisher(rule, scan, finishers):
+    finishers.sort(key=rank)
+    refuse_near_ties(finishers[:2])
+    refuse_near_ties(finishers[PANEL - 1 : PANEL + 1])
     best = finishers[0]
-    shared, rivals = (
-        best.keys() & scan.own.keys(),
-        [c for c in finishers[1:3] if c.keys() == best.keys()],
-    )
+    panel = [curve for curve in finishers[:PANEL] if curve.keys() == best.keys()]
+    shared = best.keys() & scan.own.keys()
     if len(shared) in (0, len(best)):
         return None
-    if math.inf in scan.own.values():
+    if not is_finite(scan.own):
         return True
-    variances = [statistics.variance([c[fold] - best[fold] for fold in best]) for c in rivals]
-    variance = (statistics.variance(best.values()) + 3 * sum(variances)) / (1 + 3 * len(rivals))
 
     def difficulty(fold):
-        return statistics.mean(c[fold] - statistics.mean(c.values()) for c in [best, *rivals])
+        return mean(curve[fold] - mean(curve.values()) for curve in panel)
 
-    ending = statistics.mean(Fraction(scan.own[fold]) - difficulty(fold) for fold in shared)
-    gap = float(ending - statistics.mean(best.values()))
-    margin = (
-        1.5
-        * rule.caution
-        * math.sqrt(variance * (len(best) - len(shared)) / len(best) / len(shared))
-    )
-    if gap and math.isclose(gap, margin, abs_tol=1e-9):
+    own = exactly(scan.own)
+    gap = mean(own[fold] - best[fold] for fold in shared)
+    expected_gap = mean(own[fold] - difficulty(fold) for fold in shared) - mean(best.values())
+    unknown = 1 / len(shared) - 1 / len(best)
+    return is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, list(best))
+
+
+def against_a_runner(rule, scan):
+    ended = {event.trial for event in scan.history.events if isinstance(event, Finished)}
+    leaders = leaders_of(scan)
+    refuse_near_ties(list(leaders.values()))
+    leaders = dict(itertools.islice(leaders.items(), PANEL))
+    running = [trial for trial in leaders if trial not in ended and is_finite(scan.curves[trial])]
+    last_step = scan.history.last_step
+    folds = math.inf if last_step is None else last_step + 1
+    if not running or len(scan.own) >= folds:
+        return None
+    if not is_finite(scan.own):
+        return True
+    if len(scan.own) == 1:
+        return None
+    best, window = leaders[running[0]], sorted(scan.own)[-10:]
+    gap = mean(exactly(scan.own).values()) - mean(best.values())
+    unknown = 1 / len(scan.own) - 1 / folds
+    return is_beyond(rule, scan, gap, gap, unknown, best, list(leaders.values()), window)
+
+
+def leaders_of(scan):
+    """The other trials that began with just the folds of this one, on those folds, best first."""
+    starts = {
+        trial: dict(itertools.islice(curve.items(), len(scan.own)))
+        for trial, curve in scan.curves.items()
+    }
+    alike = {
+        trial: exactly(start)
+        for trial, start in starts.items()
+        if start.keys() == scan.own.keys() and is_finite(start)
+    }
+    return {trial: alike[trial] for trial in sorted(alike, key=lambda trial: rank(alike[trial]))}
+
+
+def is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, folds):
+    variances = [
+        variance(curve[fold] - (0 if curve is best else best[fold]) for fold in folds)
+        for curve in panel
+    ]
+    noise = math.sqrt(mean(variances))
+    leaders = list(leaders_of(scan).values())[:PANEL]
+    own = mean(exactly(scan.own).values())
+    leads = [own - mean(curve.values()) for curve in leaders]
+    tie = 1e-6 * noise
+    if any(lead and abs(lead - tie) < 1e-12 for lead in [gap, *leads]):
         raise TooCloseError
-    return gap > margin
+    doubt = 1 + 2 / (len(panel) * (len(folds) - 1))
+    promise = math.sqrt((1 + len(leaders)) / (1 + sum(lead > tie for lead in leads)))
+    margin = 1.5 * rule.caution * noise * math.sqrt(unknown) * doubt * promise
+    if gap > tie and math.isclose(expected_gap, margin, abs_tol=1e-9):
+        raise TooCloseError
+    return gap > tie and expected_gap > margin
+
+
+def rank(curve):
+    return -len(curve), mean(curve.values())
+
+
+def refuse_near_ties(ranked):
+    for one, other in itertools.pairwise(ranked):
+        gap = abs(mean(one.values()) - mean(other.values()))
+        if gap < 1e-9 and len(one) == len(other) and list(one.items()) != list(other.items()):
+            raise TooCloseError
+
+
+def mean(values):
+    values = list(values)
+    return sum(values) / len(values)
+
+
+def variance(values):
+    values = list(values)
+    return (sum(value**2 for value in values) - sum(values) * mean(values)) / (len(values) - 1)
+
+
+def is_finite(curve):
+    return math.inf not in curve.values()
 
 
 def exactly(curve):
