@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from n4m_pure.history import Finished, TrialId
-from n4m_pure.rules.paired_racing.noise import PANEL, Noise, mean_of, noise_of, profile_of
+from n4m_pure.history import Finished, TrialId, statistics
+from n4m_pure.rules.paired_racing.noise import PANEL, Noise, noise_of, profile_of
 
 
 class Finisher(NamedTuple):
@@ -38,7 +38,7 @@ def finisher_of(ending: Finished) -> Finisher | None:
     losses = dict(sorted((report.step, report.loss) for report in ending.reports))
     if not losses or inf in losses.values():
         return None
-    mean = mean_of(list(losses.values()))
+    mean = statistics.mean_score(list(losses.values()))
     return Finisher(-len(losses), mean, ending.number, ending.trial, losses)
 
 

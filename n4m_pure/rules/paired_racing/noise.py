@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from n4m_pure.history import statistics
+
 # How many of the best trials tell the noise and the difficulty of folds.
 PANEL = 8
 
@@ -18,15 +20,11 @@ class Noise(NamedTuple):
     freedom: int  # The degrees of freedom behind it.
 
 
-def mean_of(losses: Sequence[float]) -> float:
-    # Measured from the first loss, equal losses give exactly themselves.
-    first, count = losses[0] / 2, len(losses)
-    return 2 * (first + math.fsum([(loss / 2 - first) / count for loss in losses]))
-
-
 def profile_of(losses: Sequence[float]) -> Profile:
-    mean = mean_of(losses)
-    return tuple([loss - mean for loss in losses])
+    # The mean of equal losses may round away from them, which would pass for noise.
+    first = losses[0]
+    mean = first if losses.count(first) == len(losses) else statistics.mean_score(losses)
+    return [loss - mean for loss in losses]
 
 
 def noise_of(reference: Profile, others: Sequence[Profile]) -> Noise:

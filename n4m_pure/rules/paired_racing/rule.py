@@ -74,7 +74,7 @@ class PairedRacing(BaseRule):
     def judge(self, history: History, report: Reported) -> Verdict:
         race = history.view(_RACES)
         tally = race.tally(history, report)
-        leaders = race.leaders_beside(report, tally)
+        leaders = race.leaders_beside(history, report, tally)
         if tally.baseline:
             contest = self._against_a_finisher(report, tally, tally.baseline)
         else:

@@ -64,10 +64,12 @@ class Race(NamedTuple):
         reports = history.trials[report.trial].reports.prefix(report.earlier_reports + 1)
         return reduce(Tally.add, reports, Tally(baseline))
 
-    def leaders_beside(self, report: Reported, tally: Tally) -> Sequence[Leader]:
+    def leaders_beside(self, history: History, report: Reported, tally: Tally) -> Sequence[Leader]:
         """The best other trials on just the folds of `tally`, best first."""
-        leaders, number = self.leaders.get(tally.fold_set, ()), report.number
-        return [leader for leader in leaders if leader.number != number][:PANEL]
+        leaders = self.leaders.get(tally.fold_set, ())
+        if history.holds(report):
+            leaders = [leader for leader in leaders if leader.number != report.number]
+        return leaders[:PANEL]
 
     def can_still_win(self, leader: Leader) -> bool:
         run = self.running.get(leader.number)

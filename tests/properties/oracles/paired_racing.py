@@ -60,17 +60,18 @@ def against_a_runner(rule, scan):
 
 
 def leaders_of(scan):
-    """The other trials that began with just the folds of this one, on those folds, best first."""
+    """The best other trials that began with just the folds of this one, on those folds."""
     starts = {
         trial: dict(itertools.islice(curve.items(), len(scan.own)))
         for trial, curve in scan.curves.items()
     }
     alike = {
-        trial: exactly(start)
+        trial: start
         for trial, start in starts.items()
         if start.keys() == scan.own.keys() and is_finite(start)
     }
-    return {trial: alike[trial] for trial in sorted(alike, key=lambda trial: rank(alike[trial]))}
+    ranked = sorted(alike, key=lambda trial: math.fsum(alike[trial].values()))
+    return {trial: exactly(alike[trial]) for trial in ranked[: PANEL + 1]}
 
 
 def is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, folds):
