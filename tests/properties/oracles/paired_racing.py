@@ -9,7 +9,7 @@ PANEL = 8
 
 
 def paired_racing(rule, scan):
-    """In exact fractions."""
+    """Its means are exact fractions."""
     completed = [curve for trial, curve in scan.curves.items() if trial in scan.completed]
     finishers = [exactly(curve) for curve in completed if curve and is_finite(curve)]
     if finishers:
@@ -29,12 +29,10 @@ def against_a_finisher(rule, scan, finishers):
     if not is_finite(scan.own):
         return True
 
-    def difficulty(fold):
-        return mean(curve[fold] - mean(curve.values()) for curve in panel)
-
+    difficulty = mean(mean(c[fold] for fold in shared) - mean(c.values()) for c in panel)
     own = exactly(scan.own)
     gap = mean(own[fold] - best[fold] for fold in shared)
-    expected_gap = mean(own[fold] - difficulty(fold) for fold in shared) - mean(best.values())
+    expected_gap = mean(own[fold] for fold in shared) - difficulty - mean(best.values())
     unknown = 1 / len(shared) - 1 / len(best)
     return is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, list(best))
 
@@ -79,7 +77,7 @@ def is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, folds):
         variance(curve[fold] - (0 if curve is best else best[fold]) for fold in folds)
         for curve in panel
     ]
-    noise = math.sqrt(mean(variances))
+    noise = math.sqrt(sum(variances) / len(panel))
     leaders = list(leaders_of(scan).values())[:PANEL]
     own = mean(exactly(scan.own).values())
     leads = [own - mean(curve.values()) for curve in leaders]
@@ -107,12 +105,14 @@ def refuse_near_ties(ranked):
 
 def mean(values):
     values = list(values)
-    return sum(values) / len(values)
+    unit = math.lcm(*(value.denominator for value in values))  # Far quicker than `sum`.
+    return Fraction(sum(v.numerator * (unit // v.denominator) for v in values), unit * len(values))
 
 
 def variance(values):
     values = list(values)
-    return (sum(value**2 for value in values) - sum(values) * mean(values)) / (len(values) - 1)
+    centre = mean(values)
+    return sum(float(value - centre) ** 2 for value in values) / (len(values) - 1)
 
 
 def is_finite(curve):
