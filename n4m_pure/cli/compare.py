@@ -55,7 +55,7 @@ def run(options: Namespace) -> None:
         from n4m_pure.report import page
 
         page.check_target(options.html)
-    curves, notes = source.load(options)
+    curves, facts, notes = source.load(options)
     notes += (advice for rule in rules or () for advice in missed_rungs(rule, curves.steps))
     with ExitStack() as stack:
         executor = None
@@ -73,7 +73,7 @@ def run(options: Namespace) -> None:
             progress=stack.enter_context(progress_bar("compare")),
         )
     if options.json:
-        say_json(_fields(comparison) | {"notes": notes + summary.caveats(comparison)})
+        say_json(facts | _fields(comparison) | {"notes": notes + summary.caveats(comparison)})
     else:
         _say(comparison, notes)
     if options.html:

@@ -24,10 +24,8 @@ def run(options: Namespace) -> None:
     )
     steps, every = curves.steps, curves.curves
     facts = {
-        "format": reading.format,
-        **reading.chosen,
+        **source.facts_of(reading, curves),
         "direction": direction,
-        "final": curves.final,
         "trials": len(curves),
         "steps_total": curves.steps_total,
         "distinct_steps": len(steps),
@@ -37,8 +35,9 @@ def run(options: Namespace) -> None:
         "cut_short": curves.cut_short,
         "timed": curves.timed,
     }
+    notes = source.remarks(reading, curves, options.raw_steps)
     if options.json:
-        say_json(facts | {"notes": reading.remarks()})
+        say_json(facts | {"passed_over": reading.passed_over, "notes": notes})
         return
     facts["direction"] = direction or "not stated; a replay needs --direction"
     say_table([(name.replace("_", " "), value) for name, value in facts.items()], left=2)
@@ -48,4 +47,4 @@ def run(options: Namespace) -> None:
         for curve in every[:MOST_TRIALS_SHOWN]
     ]
     say_table([("first trials", "reports", "first score", "last score"), *rows])
-    say("", *reading.remarks())
+    say("", *notes)

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     rule = parse_rule(options.rule)
-    curves, notes = source.load(options)
+    curves, facts, notes = source.load(options)
     with progress_bar("orders") as progress:
         found = orders(
             rule,
@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
         )
         witness = found.witness and _witness_fields(found.witness)
         fields = {key: getattr(found, key) for key in keys}
-        say_json({"rule": repr(rule), **fields, "witness": witness, "notes": notes})
+        say_json({"rule": repr(rule), **facts, **fields, "witness": witness, "notes": notes})
         return
     say(f"{expression(rule)} on {headline(curves, options.workers)}", *notes)
     _say_findings(found)

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     rule = parse_rule(options.rule)
-    curves, notes = source.load(options)
+    curves, facts, notes = source.load(options)
     result = simulate(rule, curves, workers=options.workers, seed=options.seed)
     notes += missed_rungs(rule, curves.steps)
     if lost := result.lost_winner:
@@ -32,7 +32,8 @@ def run(options: Namespace) -> None:
             *("best_trial", "best_score", "regret", "winner_lost"),
         )
         settings = {"rule": repr(rule), "direction": curves.direction, "workers": options.workers}
-        say_json(settings | {key: getattr(result, key) for key in keys} | {"notes": notes})
+        figures = {key: getattr(result, key) for key in keys}
+        say_json(settings | facts | figures | {"notes": notes})
         return
 
     used, total, best = result.steps_used, result.steps_total, result.best_trial
@@ -47,4 +48,4 @@ def run(options: Namespace) -> None:
         ("regret", figure(result.regret)),
     ]
     say_table(rows, left=2)
-    say(*(["", *notes] if notes else []))
+    say("", *notes)

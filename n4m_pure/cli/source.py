@@ -1,24 +1,40 @@
-"""The options that the commands on recorded curves share."""
+"""The options that the commands on recorded curves share, and their account of what was read."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import Any, NamedTuple, get_args
 
 from n4m_pure.history.inputs import DIRECTIONS
 from n4m_pure.readers import Reading, inspect
+from n4m_pure.readers.names import listed
+from n4m_pure.readers.reading import POLICIES
 from n4m_pure.replay import Curves
+from n4m_pure.replay.curves import Final
+
+_READER_OPTIONS = {
+    "trial": "the column that names the trials, or the columns that are trials: 'a,b' or 'run*'",
+    "step": "what counts the steps",
+    "metric": "what is the score",
+    "study": "the study or experiment, where PATH holds several",
+    "completed": "the statuses, with commas, of the trials that ran to their end",
+    "nan": "what a score of NaN stands for",
+    "restarts": "what later scores do where a trial's steps start again",
+}
 
 
 def add_source_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help="the recorded curves")
     parser.add_argument("--direction", choices=DIRECTIONS, help="needed unless PATH says it")
-    for role in ("trial", "step", "metric"):
-        parser.add_argument(f"--{role}", metavar="NAME", help=f"the column that holds the {role}")
-    parser.add_argument("--study", metavar="NAME", help="the study, where PATH holds several")
+    for option, meaning in _READER_OPTIONS.items():
+        words = POLICIES.get(option)
+        parser.add_argument(
+            f"--{option}", choices=words, metavar=None if words else "NAME", help=meaning
+        )
     parser.add_argument(
         "--final",
-        choices=("last", "mean", "best"),
-        help="a trial's final score (default: last, or mean for folds)",
+        choices=get_args(Final),
+        help="a trial's final score (default: as recorded, or else last, or mean for folds)",
     )
     parser.add_argument("--raw-steps", action="store_true", help="do not renumber steps from 0")
 
@@ -34,26 +50,64 @@ def add_rule_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--rule", default="Median()", help="a rule (default: 'Median()')")
 
 
+class Loaded(NamedTuple):
+    curves: Curves
+    facts: dict[str, Any]  # What was used and what was passed over, for JSON.
+    notes: list[str]  # The same in words, and what else a user should know.
+
+
 def read(options: Namespace) -> Reading:
-    return inspect(
-        options.path,
-        trial=options.trial,
-        step=options.step,
-        metric=options.metric,
-        study=options.study,
-    )
+    return inspect(options.path, **{name: getattr(options, name) for name in _READER_OPTIONS})
 
 
-def load(options: Namespace) -> tuple[Curves, list[str]]:
-    """The curves, and what the user should know about how they were read."""
-    reading = read(options)
-    recorded = reading.to_curves(options.direction, options.final, raw_steps=True)
-    curves = recorded if options.raw_steps else recorded.renumbered()
-    notes = reading.remarks()
-    if curves is not recorded:
-        steps = recorded.steps
-        notes.append(
-            f"The steps {steps[0]} to {steps[-1]} were renumbered 0 to {len(steps) - 1}; "
-            "--raw-steps keeps them."
+def facts_of(reading: Reading, curves: Curves) -> dict[str, Any]:
+    return {
+        "format": reading.format,
+        **reading.chosen,
+        "final": curves.final,
+        "folds": curves.folds,
+    }
+
+
+def remarks(reading: Reading, curves: Curves, raw_steps: bool) -> list[str]:
+    """What a user should know before trusting a replay. `curves` have the source's steps."""
+    steps, of_all = curves.steps, f"of {len(curves):,} curves"
+    short = sum(not curve.cut_short and curve.steps[-1] < steps[-1] for curve in curves.curves)
+    lines = [
+        f"Statuses read as cut short: {listed(others)}."
+        if role == "completed"
+        else f"Passed over as the {role}: {listed(others)}."
+        for role, others in reading.passed_over.items()
+    ]
+    lines += reading.notes
+    if curves.cut_short:
+        lines.append(
+            f"{curves.cut_short:,} {of_all} were cut short at the source, "
+            "so how they would have gone on is unknown."
         )
-    return curves, notes
+    if short:
+        lines.append(
+            f"{short:,} {of_all} end before the last step; nothing says that they were stopped, "
+            "so each completes where it ends."
+        )
+    if not raw_steps and steps[-1] != len(steps) - 1:
+        lines.append(
+            f"The steps {steps[0]} to {steps[-1]} were renumbered 0 to {len(steps) - 1} "
+            "for the replay; --raw-steps keeps them."
+        )
+    return lines
+
+
+def load(options: Namespace) -> Loaded:
+    reading = read(options)
+    curves = reading.to_curves(options.direction, options.final, raw_steps=True)
+    used = ", ".join(f"{role} {name!r}" for role, name in reading.chosen.items())
+    account = f"Read: {reading.format}; {used}; final score: {curves.final}"
+    return Loaded(
+        curves if options.raw_steps else curves.renumbered(),
+        facts_of(reading, curves) | {"passed_over": reading.passed_over},
+        [
+            account + "; the steps are folds" * curves.folds + ".",
+            *remarks(reading, curves, options.raw_steps),
+        ],
+    )

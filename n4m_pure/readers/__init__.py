@@ -1,25 +1,32 @@
-"""Reads what users' tools wrote into curves."""
+"""Reads what users' tools wrote. Each source gives runs, from which `reading` makes curves."""
 
 from __future__ import annotations
 
+import logging
 import os
 from pathlib import Path
 from typing import Any
 
+from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.objects import read_object
 from n4m_pure.readers.paths import read_path
-from n4m_pure.readers.reading import Choices, Reading
+from n4m_pure.readers.reading import Reading, reading_of
 from n4m_pure.replay import Curves
 
 __all__ = ["Reading", "inspect", "read_curves"]
 
 
-def inspect(source: Any, **names: str | None) -> Reading:
-    """What can be understood of `source`. It takes the names that `read_curves` takes."""
-    choices = Choices(**names)
-    if isinstance(source, str | os.PathLike):
-        return read_path(Path(source).expanduser(), choices)
-    return read_object(source, choices)
+def inspect(source: Any, **options: str | None) -> Reading:
+    """What is understood of `source`, and what is passed over."""
+    is_path = isinstance(source, str | os.PathLike)
+    given = {option: str(value) for option, value in options.items() if value is not None}
+    choices = Choices(os.fspath(source) if is_path else f"the {type(source).__name__}", given)
+    try:
+        if is_path:
+            return reading_of(read_path(Path(source).expanduser(), choices), choices)
+        return reading_of(read_object(source, choices), choices)
+    except RecursionError:
+        raise choices.error("its values are nested too deeply") from None
 
 
 def read_curves(
@@ -30,13 +37,19 @@ def read_curves(
     step: str | None = None,
     metric: str | None = None,
     study: str | None = None,
+    completed: str | None = None,
+    nan: str | None = None,
+    restarts: str | None = None,
     final: str | None = None,
     raw_steps: bool = False,
 ) -> Curves:
     """The curves in a file, a folder, an array, a dict, a data frame or a study.
 
-    `trial`, `step`, `metric` and `study` choose where there are several.
     The direction is never guessed. Steps are renumbered 0, 1, 2, ... unless `raw_steps` is set.
+    Whatever is left out or interpreted is logged as a warning.
     """
-    reading = inspect(source, trial=trial, step=step, metric=metric, study=study)
+    names = {"trial": trial, "step": step, "metric": metric, "study": study}
+    reading = inspect(source, **names, completed=completed, nan=nan, restarts=restarts)
+    for note in reading.notes:
+        logging.getLogger("n4m_pure").warning("%s: %s", reading.source, note)
     return reading.to_curves(direction, final, raw_steps)

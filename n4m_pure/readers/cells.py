@@ -12,9 +12,12 @@ from functools import cached_property
 from reprlib import repr as brief
 from typing import Any
 
+from n4m_pure.errors import DataError
 from n4m_pure.history import TrialId
 from n4m_pure.history.inputs import plain_float, plain_int
-from n4m_pure.readers.sheet import ABSENT, Sheet
+from n4m_pure.readers import names
+from n4m_pure.readers.runs import Run
+from n4m_pure.readers.sheet import Sheet, is_blank
 
 MOST_STEP_DIGITS = 100
 
@@ -32,15 +35,6 @@ _PLAIN = {
 }
 
 
-def is_blank(cell: Any) -> bool:
-    return cell is None or cell is ABSENT or (isinstance(cell, str) and not cell.strip())
-
-
-def holds_only_words(cells: Sequence[Any]) -> bool:
-    filled = (str(cell) for cell in cells if not is_blank(cell))
-    return not any(re.search(r"(?i)\d|^\W*(nan|inf)", cell) for cell in filled)
-
-
 def _read_as(text: str, mark: str) -> str | None:
     """The number in Python's spelling, if `mark` is the decimal mark."""
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS).strip().removeprefix("'")
@@ -56,94 +50,115 @@ def _read_as(text: str, mark: str) -> str | None:
 class Numbers:
     """Reads the numeric columns of one sheet, which share one decimal mark."""
 
-    def __init__(self, sheet: Sheet, columns: Sequence[int]) -> None:
-        self._sheet, self._columns = sheet, columns
+    def __init__(self, sheet: Sheet, columns: Sequence[str]) -> None:
+        self.sheet, self._columns = sheet, columns
+        self._steps: dict[str, int] = {}
 
     @cached_property
     def _decimal_mark(self) -> str | None:
         """That of the first cell that can be read in only one way."""
-        for at in self._columns:
-            for cell in self._sheet.columns[at]:
+        for name in self._columns:
+            for cell in self.sheet.columns[name]:
                 if isinstance(cell, str) and ("." in cell or "," in cell):
                     marks = [mark for mark in ".," if _read_as(cell, mark) is not None]
                     if len(marks) == 1:
                         return marks[0]
         return None
 
+    @property
+    def _usual_mark(self) -> str:
+        return self._decimal_mark or ("," if self.sheet.delimiter == ";" else ".")
+
     def _spelled(self, cell: str, row: int) -> str | None:
         with_point, with_comma = _read_as(cell, "."), _read_as(cell, ",")
         if with_point is None or with_comma is None or with_point == with_comma:
             return with_point or with_comma
-        if mark := self._decimal_mark:
-            return with_point if mark == "." else with_comma
-        if self._sheet.delimiter != ";" and "," not in cell:
-            return with_point
-        if self._sheet.delimiter == ";" and "," in cell:
-            return with_comma
-        raise self._sheet.error(
+        if self._decimal_mark or self._usual_mark in cell:
+            return with_point if self._usual_mark == "." else with_comma
+        raise self.sheet.error(
             row, f"{cell!r} could be {with_point} or {with_comma}; save it without grouped digits"
         )
 
-    def _points_are_decimal(self) -> bool:
-        mark = self._decimal_mark
-        return mark == "." or (mark is None and self._sheet.delimiter != ";")
-
-    def scores(self, at: int) -> list[float | None]:
+    def scores(self, name: str) -> Sequence[float | None]:
         """None stands for a blank cell."""
-        cells = self._sheet.columns[at]
+        cells = self.sheet.columns[name]
+        if set(map(type, cells)) <= {float, type(None)}:
+            return cells
         with suppress(TypeError, ValueError):
-            if "_" not in "".join(cells) and self._points_are_decimal():
+            text = "".join(cells)
+            if "_" not in text and self._usual_mark == ".":
                 return [float(cell) if cell else None for cell in cells]
-        return [self._score(cell, row, at) for row, cell in enumerate(cells)]
+            if "_" not in text and "." not in text:
+                return [float(cell.replace(",", ".")) if cell else None for cell in cells]
+        return [self._score(cell, row, name) for row, cell in enumerate(cells)]
 
-    def _score(self, cell: Any, row: int, at: int) -> float | None:
+    def _score(self, cell: Any, row: int, name: str) -> float | None:
         if is_blank(cell):
             return None
-        if not isinstance(cell, str):
-            score = plain_float(cell)
-        elif "." not in cell and _PLAIN[","].fullmatch(cell) and self._decimal_mark == ",":
-            score = float(cell.replace(",", "."))
-        else:
+        if isinstance(cell, str):
             score = None if (text := self._spelled(cell, row)) is None else float(text)
+        else:
+            score = plain_float(cell)
         if score is None:
-            raise self._sheet.error(
+            raise self.sheet.error(
                 row,
-                f"the score {brief(cell)} in column {self._sheet.names[at]!r} is not a number; "
+                f"the score {brief(cell)} in column {name!r} is not a number; "
                 "leave it empty for no report, or write nan for a diverged one",
             )
         return score
 
-    def step(self, cell: Any, row: int) -> int:
+    def _step(self, cell: Any, row: int) -> int:
         step = None
         if isinstance(cell, str):
             with suppress(InvalidOperation):
                 exact = Decimal(self._spelled(cell, row) or "nan")
                 if exact.is_finite() and exact.adjusted() < MOST_STEP_DIGITS:
                     step = int(exact) if exact == exact.to_integral_value() else None
-        elif isinstance(cell, float):
-            step = int(cell) if cell.is_integer() else None
         else:
-            step = plain_int(cell)
+            step = int(cell) if isinstance(cell, float) and cell.is_integer() else plain_int(cell)
         if step is None or step < 0:
             found = "is missing" if is_blank(cell) else f"{brief(cell)} is not a whole number ≥ 0"
-            raise self._sheet.error(row, f"the step {found}")
+            raise self.sheet.error(row, f"the step {found}")
         return step
 
-    def steps(self, at: int, rows: Sequence[int]) -> list[int]:
+    def steps(self, name: str, rows: Sequence[int]) -> list[int]:
         """The steps in `rows`. Each spelling is read once."""
-        cells = self._sheet.columns[at]
-        known: dict[str, int] = {}
+        cells, known = self.sheet.columns[name], self._steps
         steps = []
         for row in rows:
-            cell = cells[row]
-            if type(cell) is not str:
-                steps.append(cell if type(cell) is int and cell >= 0 else self.step(cell, row))
+            if type(cell := cells[row]) is not str:
+                steps.append(cell if type(cell) is int and cell >= 0 else self._step(cell, row))
             elif cell in known:
                 steps.append(known[cell])
             else:
                 plain = len(cell) < MOST_STEP_DIGITS and cell.isdecimal()
-                steps.append(known.setdefault(cell, int(cell) if plain else self.step(cell, row)))
+                steps.append(known.setdefault(cell, int(cell) if plain else self._step(cell, row)))
         return steps
+
+    def run(self, name: TrialId, step: str, metric: str) -> Run:
+        """The reports in one column."""
+        cells = self.scores(metric)
+        rows = [row for row, score in enumerate(cells) if score is not None]
+        scores = [score for score in cells if score is not None]
+        return Run(name, self.steps(step, rows), scores, sheet=self.sheet, rows=rows)
+
+
+def seconds_in(sheet: Sheet, pattern: str, rows: Sequence[int]) -> list[float] | None:
+    """None unless each of `rows` has a time: the scores are worth reading without."""
+    for name in names.named(pattern, sheet.columns):
+        with suppress(DataError):
+            cells = map(Numbers(sheet, [name]).scores(name).__getitem__, rows)
+            seconds = [cell for cell in cells if cell is not None and 0 <= cell < math.inf]
+            if len(seconds) == len(rows):
+                return seconds
+    return None
+
+
+def status_in(sheet: Sheet, column: str | None, rows: Sequence[int]) -> str | None:
+    """A log may say "running" on every row but a trial's last, so that one decides."""
+    cells = (sheet.columns[column][row] for row in reversed(rows)) if column else ()
+    words = (str(cell).strip() for cell in cells if not is_blank(cell) and cell == cell)
+    return next((re.sub(r"^\w*Stat(e|us)\.", "", word) for word in words), None)  # Of an enum.
 
 
 def trial_id(sheet: Sheet, cell: Any, row: int) -> TrialId:

@@ -1,96 +1,159 @@
-"""Logs of one trial each, as Lightning's and Keras's CSV loggers write them."""
+"""Logs of several metrics, among which the metric and the step are chosen once for all runs."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, TypeAlias
 
-import attrs
-
-from n4m_pure.errors import DataError
 from n4m_pure.readers import names
-from n4m_pure.readers.collect import collect
-from n4m_pure.readers.delimited import read_delimited
-from n4m_pure.readers.long_table import reports_in
-from n4m_pure.readers.reading import Choices, Reading
-from n4m_pure.readers.sheet import Sheet, limit_cells
-from n4m_pure.readers.text import open_text
-from n4m_pure.replay import Curve
+from n4m_pure.readers.cells import Numbers, seconds_in, status_in
+from n4m_pure.readers.choices import Choices
+from n4m_pure.readers.epochs import lined_up
+from n4m_pure.readers.restarts import with_resumed_joined
+from n4m_pure.readers.runs import Run
+from n4m_pure.readers.sheet import ABSENT, Sheet, is_blank, limit_cells
 
-_HINT = "; choose a finer step with --step, or the column that names the trials with --trial"
-
-
-def _reports(sheet: Sheet, step: str, metric: str) -> tuple[list[int], list[int], list[float]]:
-    steps, metrics = names.matching(step, sheet.names), names.matching(metric, sheet.names)
-    if not steps or not metrics:
-        return [], [], []
-    # Keras writes NA in the epochs without validation.
-    columns = list(sheet.columns)
-    columns[metrics[0]] = ["" if cell == "NA" else cell for cell in columns[metrics[0]]]
-    return reports_in(attrs.evolve(sheet, columns=columns), steps[0], metrics[0])
+Point: TypeAlias = tuple[float, int, float]  # The moment in seconds, the step and the value.
+_LABEL = "metric(_name)?|tag|key|variable|split|phase|mode|stage|set"
+STATUS = "(trial_|run_)?(status|state)"
 
 
-def _curves(sheets: Mapping[str, Sheet], step: str, metric: str) -> list[Curve]:
-    curves: list[Curve] = []
-    for trial, sheet in sheets.items():
-        rows, steps, scores = _reports(sheet, step, metric)
-        curves += collect([trial] * len(rows), steps, scores, sheet.places_of(rows), hint=_HINT)
-    return curves
+class Log(NamedTuple):
+    run: str
+    header: Collection[str]  # What could be the step.
+    metrics: Collection[str]
+    sheet_of: Callable[[str], Sheet]  # Has a column of that name. Other metrics need not be read.
+    status: str | None = None
+    settings: str | None = None
 
 
-def read_logs(sheets: Mapping[str, Sheet], source: str, choices: Choices) -> Reading:
-    every_name = (name for sheet in sheets.values() for name in sheet.names if name)
-    header = list({names.simplified(name): name for name in every_name}.values())
-    steps = names.candidates("step", header)
-    others = [name for at, name in enumerate(header) if at not in steps and name != choices.step]
-    metric = names.choose_metric(choices.metric, others, source)
-    curves = None
-    if choices.step is None and {names.simplified(header[at]) for at in steps} == {"epoch", "step"}:
-        # Lightning writes both. Epochs line up between batch sizes, so they come first.
-        with suppress(DataError):  # Several scores in an epoch; any other fault shows again below.
-            curves = _curves(sheets, "epoch", metric)
-        steps = names.matching("step" if curves is None else "epoch", header)
-    step = header[names.choose("step", choices.step, header, steps, source)]
-    if curves is None:
-        curves = _curves(sheets, step, metric)
-    silent = len(sheets) - len(curves)
-    return Reading(
-        source=source,
-        format="a log for each trial" if len(sheets) > 1 else "the log of one trial",
-        curves=tuple(curves),
-        chosen={"trial": "one file each", "step": step, "metric": metric},
-        folds=names.names_folds(step),
-        notes=(f"{silent:,} logs hold no {metric!r}, and were left out.",) * bool(silent),
+def metric_name(label: str, name: str) -> str:
+    """The label, such as "val", comes from a path or a column."""
+    if names.simplified(label) in names.simplified(name):
+        return name
+    return label if names.fits("value", name) else f"{label}/{name}"
+
+
+def _label_column(sheet: Sheet) -> str | None:
+    """One that says which split or which metric a row holds."""
+    for name in names.named(_LABEL, sheet.columns):
+        labels = set(map(str, sheet.columns[name]))
+        if len(labels) > 1 and not sheet.holds_numbers(name) and names.scores(labels):
+            return name
+    return None
+
+
+def table_log(run: str, sheet: Sheet, label: str = "", taken: Collection[str] = ()) -> Log:
+    by = _label_column(sheet)
+    header = [name for name in sheet.columns if name != by and name not in taken]
+    free = [name for name in header if not names.fits(names.STEP, name)]
+    labels = list(map(str, sheet.columns[by])) if by else [label]
+    fields = {
+        metric_name(one, name): (one, name)
+        for name in list(filter(sheet.holds_numbers, free)) or free
+        for one in dict.fromkeys(labels)
+    }
+
+    def sheet_of(metric: str) -> Sheet:
+        wanted, name = fields[metric]
+        cells = sheet.columns[name]
+        if by:
+            cells = [
+                cell if one == wanted else None for one, cell in zip(labels, cells, strict=True)
+            ]
+        return sheet.with_column(metric, cells)
+
+    return Log(run, header, fields, sheet_of)
+
+
+def series_log(
+    run: str,
+    source: str,
+    tags: Collection[str],
+    points_of: Callable[[str], Sequence[Point]],
+    start: float | None,
+    label: str = "",
+) -> Log:
+    """For tools that keep each metric apart, the epoch too."""
+    counters = names.named(names.STEP, tags)
+    fields = {metric_name(label, tag): tag for tag in tags if tag not in counters}
+
+    def sheet_of(metric: str) -> Sheet:
+        points = points_of(fields[metric])
+        moments, steps, values = zip(*points, strict=True) if points else ((), (), ())
+        clock = [math.nan if start is None else start, *moments]
+        seconds = [end - begin for begin, end in pairwise(clock)]
+        columns: dict[str, Sequence[Any]] = {"seconds": seconds, metric: values}
+        for tag in counters:
+            counts = {step: value for _, step, value in points_of(tag)}
+            columns[tag] = list(map(counts.get, steps))
+        lines = range(1, len(steps) + 1)
+        return Sheet(f"{source}, {metric!r}", "log", columns | {"step": steps}, lines, "report")
+
+    return Log(run, ["step", *counters], fields, sheet_of)
+
+
+def _spelling(name: str) -> str:
+    """Logs that were saved by hand differ in case and spacing."""
+    return name.casefold().replace(" ", "_")
+
+
+def _all_of(lists: Iterable[Collection[str]]) -> list[str]:
+    return list({_spelling(name): name for name in chain.from_iterable(lists)}.values())
+
+
+def _own(name: str, among: Collection[str]) -> str | None:
+    alike = (one for one in among if _spelling(one) == _spelling(name))
+    return name if name in among else next(alike, None)
+
+
+def choose_metric(logs: Sequence[Log], choices: Choices, hint: str = "") -> str:
+    metrics, header = _all_of(log.metrics for log in logs), _all_of(log.header for log in logs)
+    steps = names.matching(choices.given.get("step"), header) or names.steps(header)
+    return choices.metric([name for name in metrics if name not in steps], hint)
+
+
+def run_in(log: Log, step: str, metric: str, choices: Choices) -> Run:
+    own_step, metric = _own(step, log.header), _own(metric, log.metrics) or metric
+    if own_step is None:
+        choices.note(f"Runs without {step!r}", [log.run])
+        return Run(log.run, (), ())
+    sheet = log.sheet_of(metric)
+    run = Numbers(sheet, (metric, own_step)).run(log.run, own_step, metric)
+    if unscored := len(sheet.lines) - len(run.rows):
+        choices.counts["Rows without a score, left out"] += unscored
+        for row, cell in enumerate(sheet.columns[metric]):
+            if cell is ABSENT and not all(is_blank(other[row]) for other in sheet.columns.values()):
+                raise sheet.error(row, f"the line ends before the column {metric!r}")
+    column = next(iter(names.named(STATUS, sheet.columns)), None)
+    return run._replace(
+        seconds=seconds_in(sheet, "duration|seconds|time_this_iter_s", run.rows),
+        status=log.status or status_in(sheet, column, range(len(sheet.lines))),
     )
 
 
-def read_log_folder(folder: Path, files: Sequence[Path], choices: Choices) -> Reading:
-    """A trial is named after its folder where it has one to itself, and else after its file."""
-    sheets, skipped, cells = {}, [], 0
-    for file in files:
-        text = open_text(file)
-        sheet = read_delimited(text, str(file), choices) if text.read(4096).strip() else None
-        header = sheet.names if sheet else []
-        if sheet is None or not (choices.step or names.candidates("step", header)):
-            skipped.append(str(file.relative_to(folder)))
-            continue
-        trial = names.candidates("trial", header, usual_only=True)
-        if trial and len(set(sheet.columns[trial[0]])) > 1:
-            raise DataError(f"{file} is a table of several trials: pass that file, not its folder")
-        limit_cells(cells := cells + len(header) * len(sheet.lines), str(folder))
-        sheets[file.relative_to(folder)] = sheet
-    if not sheets:
-        raise DataError(f"{folder}: no CSV file there has a column of steps; name one with --step")
-
-    parents = {path.parent for path in sheets}
-    by_folder = len(parents) == len(sheets) and Path() not in parents
-    trials = names.distinct(
-        path.parent.as_posix()
-        if by_folder
-        else path.as_posix().removesuffix(".gz").rpartition(".")[0]
-        for path in sheets
+def read_logs(
+    logs: Sequence[Log], metric: str, choices: Choices, usual_step: str = ""
+) -> list[Run]:
+    """A run may have several logs, such as one for training and one for validation."""
+    every_run = dict.fromkeys(log.run for log in logs)
+    logs = [log for log in logs if _own(metric, log.metrics)]
+    holders = {log.run for log in logs}
+    choices.note(
+        f"Runs without {metric!r}, left out", [run for run in every_run if run not in holders]
     )
-    reading = read_logs(dict(zip(trials, sheets.values(), strict=True)), str(folder), choices)
-    notes = (f"These files have no steps, and were left out: {names.listed(skipped)}.",)
-    return attrs.evolve(reading, notes=reading.notes + notes * bool(skipped))
+    header = _all_of(log.header for log in logs)
+    likely = [usual_step] if usual_step else names.steps(header)
+    # Lightning and Transformers write both, and which of them lines the runs up depends on them.
+    has_both = sorted(map(names.simplified, likely)) == ["epoch", "step"]
+    step = choices.choose("step", header, names.matching("step", likely) if has_both else likely)
+    has_both, runs, cells = has_both and step in likely, [], 0
+    for log, name in zip(logs, names.distinct(log.run for log in logs), strict=True):
+        runs.append(run_in(log._replace(run=name), "step" if has_both else step, metric, choices))
+        limit_cells(cells := cells + 3 * len(runs[-1].steps), choices.source)
+    if has_both:
+        runs = lined_up(runs, names.simplified(step) if "step" in choices.given else None, choices)
+    settings = {log.run: log.settings for log in logs if log.settings is not None}
+    return with_resumed_joined(runs, settings, choices)

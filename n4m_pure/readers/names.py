@@ -1,66 +1,81 @@
-"""Finds the trial, step and score among the names that people give them."""
+"""What the names that people use stand for. Each pattern is matched to a `simplified` name."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Literal, TypeAlias
-
-from n4m_pure.errors import DataError
-
-Role: TypeAlias = Literal["trial", "step", "metric"]
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 MOST_LISTED = 12
 
-_SPLITS = "val|valid|validation|train|training|test|eval|dev|cv|mean|best|top_?[0-9]"
-_METRICS = (
-    "score|loss|log_?loss|acc|accuracy|error|err|error_rate|rmse|mse|mae|mape|auc|roc_auc|f1|r2"
-    "|bleu|perplexity|ppl|reward|return|objective|value|metric|result"
+TRAINING = "train|training"
+SPLIT = f"{TRAINING}|val|valid|validation|test|eval|evaluation|dev"
+MEASURE = (
+    "score|loss|logloss|acc|accuracy|error|err|rmse|mse|mae|mape|auc|auroc|f1|r2|bleu|rouge|wer"
+    "|perplexity|ppl|reward|return|objective|value|metrics?|result|dice|m?iou|map|precision|recall"
+    "|psnr|ssim|kappa|mcc"
 )
-_FOLDS = "fold|split|resample|cv_fold"
-_STEPS = (
-    "steps?|epochs?|iter|iterations?|training_iteration|(trainer_)?global_step|round"
-    "|resource|budget"
+SCORE = rf"(.*_)?({SPLIT}|mean|best)?({MEASURE})\d*(_.*)?|({SPLIT})(_.*)?"
+SUMMARY = (
+    "(grand_)?totals?|sum|mean|average|avg|median|std|stdev|sd|sem|min|max|best|worst|overall"
+    "|variance|count|lower|upper"
 )
-# For each role, the usual names, and then those that count only where no usual one is present.
-_NAMES: dict[Role, tuple[str, ...]] = {
-    "trial": (
-        "(trial|run)(_?(id|number|num|no|name|index))?",
-        "(config|configuration|model|experiment|candidate)(_?(id|name))?|name|id|number|version",
-    ),
-    "step": (f"({_STEPS}|{_FOLDS})(_?(id|number|num|no|index))?", "n_components|n_estimators"),
-    "metric": (f"(({_SPLITS})_?)*({_METRICS})(_({_SPLITS}|epoch|step))*",),
-}
+RATE = "(.*_)?(lr|learning_rate)|lr_(adam|sgd|pg).*"
+# Numbers that are logged beside the scores.
+ASIDE = (
+    rf"{RATE}|(.*_)?(momentum|(run)?time|timestamp|duration|seconds?|elapsed|norm|mem|memory"
+    r"|size|weight|scale|vs_iterations|std)(_(s|ms|mb|gb))?"
+    r"|(params?|config|time)_.*|date|seed|index|unnamed_\d+|hp_metric|throughput"
+)
+TRIAL = "(trial|run)(_?(id|number|num|no|name|index))?"
+MAYBE_TRIAL = (
+    "(config|configuration|model|experiment|candidate)(_?(id|name))?|name|id|number|version"
+)
+FOLD = "(fold|split|resample|cv_fold).*"
+STEP = (
+    "(steps?|epochs?|iter|iterations?|training_iteration|(trainer_)?global_step|round|resource"
+    "|budget|fold|split|resample|cv_fold)(_?(id|number|num|no|index))?"
+)
+MAYBE_STEP = "n_components|n_estimators"
 
 
+@lru_cache(1 << 16)
 def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
-def candidates(role: Role, names: Sequence[str], *, usual_only: bool = False) -> list[int]:
-    """The places of the names that could stand for `role`."""
-    for pattern in _NAMES[role][: 1 if usual_only else None]:
-        if found := [
-            at for at, name in enumerate(names) if re.fullmatch(pattern, simplified(name))
-        ]:
-            return found
-    return []
+def fits(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, simplified(name)) is not None
 
 
-def names_folds(step_name: str) -> bool:
-    return re.match(_FOLDS, simplified(step_name)) is not None
+def named(pattern: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if fits(pattern, name)]
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(repr(name[:80]) for name in names[:MOST_LISTED]) + more
+def trials(names: Collection[str]) -> list[str]:
+    return named(TRIAL, names) or named(MAYBE_TRIAL, names)
 
 
-def matching(wanted: str, names: Sequence[str]) -> list[int]:
-    """The places of `wanted`: exactly so where there are any, else in any case and spacing."""
-    exact = [at for at, name in enumerate(names) if name == wanted]
-    return exact or [at for at, name in enumerate(names) if simplified(name) == simplified(wanted)]
+def steps(names: Collection[str]) -> list[str]:
+    return named(STEP, names) or named(MAYBE_STEP, names)
+
+
+def scores(names: Iterable[str]) -> list[str]:
+    return [name for name in named(SCORE, names) if not fits(ASIDE, name)]
+
+
+def matching(wanted: str | None, names: Collection[str]) -> list[str]:
+    """`wanted` exactly, or else in any case and spacing, or else after a slash."""
+    if wanted is None or wanted in names:
+        return [] if wanted is None else [wanted]
+    alike = [name for name in names if simplified(name) == simplified(wanted)]
+    return alike or [name for name in names if name.endswith(f"/{wanted}")]
+
+
+def listed(names: Collection[object]) -> str:
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(repr(str(name)[:80]) for name in list(names)[:MOST_LISTED]) + more
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -72,34 +87,5 @@ def distinct(names: Iterable[str]) -> list[str]:
         unique = name
         while seen[name] > 1 and (unique := f"{name} ({seen[name]})") in taken:
             seen[name] += 1
-        taken.add(unique)
         result.append(unique)
     return result
-
-
-def choose_name(role: str, wanted: str | None, names: Sequence[str], source: str) -> str:
-    """The name that the user chose, or else the only one."""
-    return names[choose(role, wanted, names, range(len(names)), source)]
-
-
-def choose_metric(wanted: str | None, names: Sequence[str], source: str) -> str:
-    """As `choose_name`, but one with a usual name goes before those without."""
-    likely = candidates("metric", names) or range(len(names))
-    return names[choose("metric", wanted, names, likely, source)]
-
-
-def choose(
-    role: str, wanted: str | None, names: Sequence[str], likely: Sequence[int], source: str
-) -> int:
-    """The place of the name that the user chose, or else of the only likely one."""
-    found = likely if wanted is None else matching(wanted, names)
-    if len(found) == 1:
-        return found[0]
-    flag = f"--{role} (in Python, {role}=...)"
-    if found:
-        several = listed([names[at] for at in found])
-        raise DataError(f"{source}: the {role} could be {several}; choose one with {flag}")
-    if not names:
-        raise DataError(f"{source}: it holds no {role}")
-    problem = f"cannot tell the {role}" if wanted is None else f"there is no {role} {wanted!r}"
-    raise DataError(f"{source}: {problem} among {listed(names)}; name one with {flag}")

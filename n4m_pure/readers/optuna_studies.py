@@ -5,149 +5,143 @@ from __future__ import annotations
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from n4m_pure import extras
 from n4m_pure.errors import DataError
-from n4m_pure.readers import names
-from n4m_pure.readers.reading import Choices, Reading, without_reports
-from n4m_pure.replay import Curve
+from n4m_pure.readers.choices import Choices
+from n4m_pure.readers.runs import Run, Source
+from n4m_pure.readers.text import json_lines, open_text
 
 _INFINITIES = {"INF_POS": math.inf, "INF_NEG": -math.inf}
 
 
-class _Trial(NamedTuple):
-    number: int
-    state: str
-    started: datetime | None
-    ended: datetime | None
-    scores: Mapping[int, float]
+def _run(
+    number: int, state: str, final: float | None, times: Sequence[Any], scores: Mapping[int, float]
+) -> Run:
+    """Optuna times whole trials, so each report gets an equal share."""
+    steps, seconds = sorted(scores), None
+    if steps and all(times):
+        started, ended = (datetime.fromisoformat(str(time)) for time in times)
+        seconds = [max((ended - started).total_seconds(), 0) / len(steps)] * len(steps)
+    # The value of a pruned trial is only its last report.
+    return Run(
+        number,
+        steps,
+        [scores[step] for step in steps],
+        seconds,
+        state,
+        final if state == "COMPLETE" else None,
+    )
 
 
-def _reading(
-    source: str, study: str, directions: Sequence[str], trials: Sequence[_Trial]
-) -> Reading:
-    curves = []
-    for number, state, started, ended, scores in trials:
-        if scores:
-            steps, durations = tuple(sorted(scores)), None
-            if started and ended:
-                # Optuna times whole trials, so each report gets an equal share.
-                durations = (max((ended - started).total_seconds(), 0) / len(steps),) * len(steps)
-            own = tuple(map(scores.__getitem__, steps))
-            curves.append(Curve(number, steps, own, state != "COMPLETE", durations))
-    if not curves:
-        raise DataError(
-            f"{source}: the study {study!r} has final values and no steps; "
+def _source(direction: str, runs: Sequence[Run], choices: Choices) -> Source:
+    if not any(run.steps for run in runs):
+        raise choices.error(
+            f"the study {choices.chosen['study']!r} has final values and no steps; "
             "a replay needs an objective that calls trial.report"
         )
-    return Reading(
-        source=source,
-        format="Optuna study",
-        curves=tuple(curves),
-        chosen={"study": study},
-        direction="maximize" if directions[0] == "MAXIMIZE" else "minimize",
-        notes=without_reports(len(trials) - len(curves)),
+    # An objective that returns the mean of its reports has reported folds.
+    telling = [run for run in runs if run.steps and run.final not in (None, run.scores[-1])]
+    folds = bool(telling) and all(
+        math.isclose(run.final or 0, sum(run.scores) / len(run.scores), rel_tol=1e-6)
+        for run in telling
+    )
+    maximize = direction == "MAXIMIZE"
+    return Source(
+        "Optuna study", runs, "maximize" if maximize else "minimize", folds, "intermediate values"
     )
 
 
-def _from_frozen(
-    source: str, name: str, directions: Iterable[Any], frozen: Iterable[Any]
-) -> Reading:
-    trials = [
-        _Trial(
-            one.number,
-            one.state.name,
-            one.datetime_start,
-            one.datetime_complete,
-            dict(one.intermediate_values),
-        )
-        for one in frozen
+def _frozen_run(trial: Any, scores: Mapping[int, float]) -> Run:
+    times = trial.datetime_start, trial.datetime_complete
+    return _run(trial.number, trial.state.name, trial.values and trial.values[0], times, scores)
+
+
+def read_study(study: Any, choices: Choices) -> Source:
+    choices.choose("study", [study.study_name])
+    runs = [
+        _frozen_run(one, dict(one.intermediate_values)) for one in study.get_trials(deepcopy=False)
     ]
-    return _reading(source, name, [direction.name for direction in directions], trials)
+    return _source(study.directions[0].name, runs, choices)
 
 
-def read_study(study: Any) -> Reading:
-    return _from_frozen(
-        "the study", study.study_name, study.directions, study.get_trials(deepcopy=False)
-    )
-
-
-def read_optuna_journal(operations: list[dict[str, Any]], source: str, choices: Choices) -> Reading:
-    """Optuna itself replays the operations, from memory, so that it takes no lock on the file."""
+def read_optuna_journal(path: Path, choices: Choices) -> Source:
+    """Optuna replays it from memory, so that it takes no lock, and without the slow reports."""
     extras.require("optuna", extra="optuna")
     from optuna.storages import JournalStorage
     from optuna.storages.journal import BaseJournalBackend
+
+    operations: list[dict[str, Any]] = []
+    scores: dict[int, dict[int, float]] = defaultdict(dict)
+    ended = set()
 
     class ReadOnly(BaseJournalBackend):
         def read_logs(self, log_number_from: int) -> list[dict[str, Any]]:
             return operations[log_number_from:]
 
         def append_logs(self, logs: list[dict[str, Any]]) -> None:
-            raise DataError(f"{source} is open for reading only")
+            raise choices.error("it is open for reading only")
 
     try:
+        for operation in json_lines(open_text(path), str(path), may_be_torn=True)[0]:
+            if "intermediate_value" not in operation:
+                operations.append(operation)
+                if operation.get("datetime_complete"):
+                    ended.add(operation.get("trial_id"))
+            elif (trial := operation["trial_id"]) not in ended:
+                scores[trial][int(operation["step"])] = float(operation["intermediate_value"])
         storage = JournalStorage(ReadOnly())
+    except DataError:
+        raise
     except (KeyError, ValueError, TypeError, AssertionError) as error:
-        raise DataError(f"{source}: Optuna cannot replay this journal: {error!r}") from None
+        raise choices.error(f"Optuna cannot replay this journal: {error!r}") from None
     studies = {study.study_name: study for study in storage.get_all_studies()}
-    name = names.choose_name("study", choices.study, list(studies), source)
-    trials = storage.get_all_trials(storage.get_study_id_from_name(name), deepcopy=False)
-    return _from_frozen(source, name, studies[name].directions, trials)
+    name = choices.choose("study", studies)
+    study, runs = storage.get_study_id_from_name(name), []
+    for one in storage.get_all_trials(study, deepcopy=False):
+        reported = scores[storage.get_trial_id_from_study_id_trial_number(study, one.number)]
+        runs.append(_frozen_run(one, one.intermediate_values | reported))
+    return _source(studies[name].directions[0].name, runs, choices)
 
 
-def read_database(path: Path, choices: Choices) -> Reading:
-    """Plain SQL, since Optuna refuses an older schema unless it may upgrade the file."""
-    try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            database.execute("BEGIN")  # One snapshot, though the study may be running.
-            return _from_database(database, str(path), choices)
-    except sqlite3.Error as error:
-        raise DataError(f"{path}: this SQLite file cannot be read as Optuna's: {error}") from None
+def read_database(database: sqlite3.Connection, choices: Choices) -> Source:
+    """Optuna 2.4 moved directions, values and reports to new tables, and 3.0 added infinities."""
+    ids = dict(database.execute("SELECT study_name, study_id FROM studies ORDER BY study_id"))
+    study = ids[choices.choose("study", ids)]
 
-
-def _from_database(database: sqlite3.Connection, source: str, choices: Choices) -> Reading:
     def columns(table: str) -> list[str]:
         return [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
 
-    def of_study(select: str, order: str) -> sqlite3.Cursor:
-        return database.execute(f"SELECT {select} WHERE study_id = ? ORDER BY {order}", [ids[name]])
+    def of_study(select: str) -> sqlite3.Cursor:
+        return database.execute(f"SELECT {select} WHERE study_id = ?", [study])
 
-    ids = dict(database.execute("SELECT study_name, study_id FROM studies ORDER BY study_id"))
-    name = names.choose_name("study", choices.study, list(ids), source)
-    # Optuna 2.4 moved directions and reports to tables of their own, and 3.0 added infinities.
-    moved = columns("trial_intermediate_values")
-    directions = of_study(
-        *("direction FROM study_directions", "objective")
-        if moved
-        else ("direction FROM studies", "1")
-    )
-    kind = "intermediate_value_type" if "intermediate_value_type" in moved else "NULL"
-    value, table = (
-        ("intermediate_value", "trial_intermediate_values")
-        if moved
-        else ("trial_values.value", "trial_values")
-    )
-    scores: dict[int, dict[int, float]] = defaultdict(dict)
-    reports = of_study(
-        f"trial_id, step, {value}, {kind} FROM {table} JOIN trials USING (trial_id)", "1"
-    )
-    for trial, step, score, infinity in reports:
-        scores[trial][step] = _INFINITIES.get(infinity, math.nan) if score is None else score
+    def values(table: str, key: str, value: str) -> dict[int, dict[int, float]]:
+        kind = f"{value}_type" if f"{value}_type" in columns(table) else "NULL"
+        found: dict[int, dict[int, float]] = defaultdict(dict)
+        for trial, at, score, infinity in of_study(
+            f"trial_id, {key}, own.{value}, {kind} FROM {table} own JOIN trials t USING (trial_id)"
+        ):
+            found[trial][at] = _INFINITIES.get(infinity, math.nan) if score is None else score
+        return found
 
-    rows = of_study("trial_id, state, datetime_start, datetime_complete FROM trials", "trial_id")
-    trials = [
-        _Trial(
-            number,
-            state,
-            start and datetime.fromisoformat(start),
-            end and datetime.fromisoformat(end),
-            scores[trial],
+    if columns("trial_intermediate_values"):
+        (direction,), *_ = of_study("direction FROM study_directions")
+        scores = values("trial_intermediate_values", "step", "intermediate_value")
+        found = values("trial_values", "objective", "value") if columns("trial_values") else {}
+        finals = {trial: own.get(0) for trial, own in found.items()}
+    else:
+        (direction,), *_ = of_study("direction FROM studies")
+        scores, finals = (
+            values("trial_values", "step", "value"),
+            dict(of_study("trial_id, value FROM trials")),
         )
-        for number, (trial, state, start, end) in enumerate(rows)
+    trials = sorted(of_study("trial_id, state, datetime_start, datetime_complete FROM trials"))
+    runs = [
+        _run(number, state, finals.get(trial), times, scores[trial])
+        for number, (trial, state, *times) in enumerate(trials)
     ]
-    return _reading(source, name, [direction for (direction,) in directions], trials)
+    return _source(direction, runs, choices)

@@ -3,95 +3,87 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from n4m_pure.readers import names
+from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.delimited import read_delimited
-from n4m_pure.readers.extra_columns import DURATION_NAMES, seconds_in
-from n4m_pure.readers.json_lines import read_records
-from n4m_pure.readers.long_table import reports_in
-from n4m_pure.readers.reading import Choices, Reading, without_reports
+from n4m_pure.readers.logs import choose_metric, read_logs, table_log
+from n4m_pure.readers.runs import Source
 from n4m_pure.readers.sheet import Sheet, limit_cells, sheet_of_records
-from n4m_pure.readers.text import open_text
-from n4m_pure.replay import Curve
+from n4m_pure.readers.text import json_lines, open_text, read_bytes
 
 ITERATION = "training_iteration"
-_FILLED_IN_BY_TUNE = {
-    *(ITERATION, "timestamp", "date", "done", "trial_id", "pid", "hostname", "node_ip"),
-    *("time_this_iter_s", "time_total_s", "time_since_restore", "iterations_since_restore"),
-    *("checkpoint_dir_name", "should_checkpoint", "experiment_tag", "experiment_id"),
-    *("config", "warmup_time", "timesteps_since_restore", "timesteps_total", "episodes_total"),
-}
+_FILLED_IN_BY_TUNE = re.compile(
+    "timestamp|date|done|trial_id|pid|hostname|node_ip|time_.*_s|.*_since_restore|warmup_time"
+    "|checkpoint_dir_name|should_checkpoint|experiment_(tag|id)"
+    "|config(/.*)?|(episode|timestep)s_total"
+)
 
 
-def _sheet(file: Path) -> Sheet:
+def tune_logs(files: Sequence[Path]) -> list[Path]:
+    """Tune writes each result to both files, and the JSON keeps names that appear late."""
+    logs = {file.parent: file for file in files if file.name in ("progress.csv", "result.json")}
+    is_tunes = any(ITERATION.encode() in read_bytes(file, 1 << 20) for file in logs.values())
+    return list(logs.values()) if is_tunes else []
+
+
+def _sheet(file: Path, choices: Choices) -> Sheet:
     text = open_text(file)
-    if file.suffix == ".csv" and text.read(1):
-        return read_delimited(text, str(file), Choices())
-    records, lines = read_records(text, str(file), may_be_torn=True)
-    return sheet_of_records(records, str(file), "JSON Lines", lines, "line")
+    if file.suffix == ".csv" and file.stat().st_size:
+        return read_delimited(text, str(file), choices)
+    records, lines = json_lines(text, str(file), may_be_torn=True)
+    return sheet_of_records(records, str(file), lines).respelled("null", math.nan)  # NumPy's NaN
 
 
-def _unfinished(experiment: Path) -> set[str]:
-    """The ids of the trials that had not ended normally when Tune last saved its state."""
+def _saved_trials(experiment: Path, choices: Choices) -> dict[str, dict[str, Any]]:
     for path in sorted(experiment.glob("experiment_state-*.json"))[-1:]:
         # The layout of this file is Tune's own affair, and the logs are readable without it.
-        with suppress(ValueError, KeyError, TypeError, IndexError):
-            trials = [json.loads(pair[0]) for pair in json.load(open_text(path))["trial_data"]]
-            return {trial["trial_id"] for trial in trials if trial["status"] != "TERMINATED"}
-    return set()
+        with suppress(ValueError, KeyError, TypeError):
+            pairs = json.load(open_text(path))["trial_data"]
+            trials = [json.loads(trial) | json.loads(progress) for trial, progress in pairs]
+            return {trial["trial_id"]: trial for trial in trials}
+    choices.notes.append("It has no readable experiment_state file, which tells how trials ended.")
+    return {}
 
 
-def _last_cell(sheet: Sheet, name: str) -> str | None:
-    return str(sheet.columns[sheet.names.index(name)][-1]) if name in sheet.names else None
+def _status(last: Mapping[str, str], saved: Mapping[str, Any]) -> str:
+    if (status := str(saved.get("status", "TERMINATED"))) != "TERMINATED":
+        return status.lower()
+    for name, goal in (saved.get("stopping_criterion") or {}).items():
+        with suppress(KeyError, TypeError, ValueError):
+            if float(last[name]) >= goal:
+                return "finished"
+    # Tune logs as done the result at which it stops a trial. A function's return is only saved so.
+    if last.get("done") == "True":
+        return "stopped"
+    return "killed" if (saved.get("last_result") or {}).get("done") is False else "finished"
 
 
-def read_experiment(folder: Path, files: Sequence[Path], choices: Choices) -> Reading:
-    experiments = {file.parent.parent.name: file.parent.parent for file in files}
-    study = names.choose_name("study", choices.study, list(experiments), str(folder))
-    sheets, cells = {}, 0
+def read_experiment(files: Sequence[Path], choices: Choices) -> Source:
+    experiments = {file.resolve().parent.parent.name: file.parent.parent for file in files}
+    experiment = experiments[choices.choose("study", experiments)]
+    saved, logs, cells = _saved_trials(experiment, choices), [], 0
     for file in files:
-        if file.parent.parent == experiments[study]:
-            sheet = sheets[file.parent] = _sheet(file)
-            limit_cells(cells := cells + len(sheet.names) * len(sheet.lines), str(folder))
-    header = list(dict.fromkeys(name for sheet in sheets.values() for name in sheet.names))
-    reported = [name for name in header if name.partition("/")[0] not in _FILLED_IN_BY_TUNE]
-    metric = names.choose_metric(choices.metric, reported, str(folder))
-    step = names.choose_name("step", choices.step or ITERATION, header, str(folder))
-
-    logs = {
-        place: (sheet, reports_in(sheet, sheet.names.index(step), sheet.names.index(metric)))
-        for place, sheet in sheets.items()
-        if step in sheet.names and metric in sheet.names
-    }
-    longest = max((max(steps, default=0) for _, (_, steps, _) in logs.values()), default=0)
-    unfinished, curves = _unfinished(experiments[study]), []
-    for place, (sheet, (rows, steps, scores)) in logs.items():
-        # A retry rewinds, and its later scores are those from which the trial went on.
-        latest = dict(sorted(dict(zip(steps, zip(rows, scores, strict=True), strict=True)).items()))
-        if not latest:
-            continue
-        trial, seconds = (
-            _last_cell(sheet, "trial_id") or place.name,
-            seconds_in(sheet, DURATION_NAMES),
-        )
-        # Tune marks the result at which it stopped a trial as done.
-        stopped = _last_cell(sheet, "done") == "True" and max(latest) < longest
-        curves.append(
-            Curve(
-                trial,
-                tuple(max(at - (step == ITERATION), 0) for at in latest),
-                tuple(score for _, score in latest.values()),
-                cut_short=stopped or trial in unfinished,
-                durations=tuple(seconds[row] for row, _ in latest.values()) if seconds else None,
+        if file.parent.parent == experiment:
+            sheet = _sheet(file, choices)
+            limit_cells(cells := cells + len(sheet.columns) * len(sheet.lines), choices.source)
+            last = {name: str(column[-1]) for name, column in sheet.columns.items() if column}
+            log = table_log(last.get("trial_id", file.parent.name), sheet)
+            reported = [name for name in log.metrics if not _FILLED_IN_BY_TUNE.fullmatch(name)]
+            logs.append(
+                log._replace(metrics=reported, status=_status(last, saved.get(log.run, {})))
             )
-        )
-    return Reading(
-        source=str(folder),
-        format="Ray Tune experiment",
-        curves=tuple(curves),
-        chosen={"study": study, "step": step, "metric": metric},
-        notes=without_reports(len(sheets) - len(curves)),
-    )
+    runs = read_logs(logs, choose_metric(logs, choices), choices, usual_step=ITERATION)
+    longest = max((max(run.steps, default=0) for run in runs), default=0)
+    for at, run in enumerate(runs):
+        if run.status == "stopped" and longest in run.steps:
+            run = runs[at] = run._replace(status="finished")
+        if choices.chosen["step"] == ITERATION:
+            runs[at] = run._replace(steps=[max(step - 1, 0) for step in run.steps])
+    # A retry rewinds, and its later scores are those from which the trial went on.
+    return Source("Ray Tune experiment", runs, restarts="replace")

@@ -1,28 +1,27 @@
-"""What a user chose within a source, and what a reader understood of it."""
+"""The step that all sources share: from their runs to curves, with a word on what was done."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 import attrs
 
 from n4m_pure.errors import DataError
 from n4m_pure.history import Direction
+from n4m_pure.readers import names
+from n4m_pure.readers.choices import Choices, flag
+from n4m_pure.readers.restarts import with_rising_steps
+from n4m_pure.readers.runs import Run, Source
 from n4m_pure.replay import Curve, Curves
+from n4m_pure.rules import settings
 
-
-def _name(value: object) -> str | None:
-    return None if value is None else str(value)
-
-
-@attrs.frozen(kw_only=True)
-class Choices:
-    """The names of the columns, and of the study, where the source has several."""
-
-    trial: str | None = attrs.field(default=None, converter=_name)
-    step: str | None = attrs.field(default=None, converter=_name)
-    metric: str | None = attrs.field(default=None, converter=_name)
-    study: str | None = attrs.field(default=None, converter=_name)
+POLICIES = {"nan": ("diverged", "missing"), "restarts": ("continue", "replace", "separate")}
+_COMPLETED = "completed?|finished|done|success(ful)?|succeeded|ok|converged"
+_CUT_SHORT = (
+    "(early_?)?stopped(_?early)?|pruned|killed|cancell?ed|aborted|abandoned|interrupted|preempted"
+    "|timed?_?out|fail(ed|ure)?|error(ed)?|crashed|running|waiting|pending|scheduled|paused"
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -30,32 +29,11 @@ class Reading:
     source: str
     format: str
     curves: tuple[Curve, ...]
-    chosen: Mapping[str, str]  # The name that was taken for the trial, the step and the metric.
-    direction: Direction | None = None
-    folds: bool = False
-    notes: tuple[str, ...] = ()
-
-    def __attrs_post_init__(self) -> None:
-        if not self.curves:
-            raise DataError(f"{self.source}: it holds no reports")
-
-    def remarks(self) -> list[str]:
-        """What a user should know before trusting a replay of these curves."""
-        longest = max(curve.steps[-1] for curve in self.curves)
-        cut = sum(curve.cut_short for curve in self.curves)
-        short = sum(not curve.cut_short and curve.steps[-1] < longest for curve in self.curves)
-        remarks = list(self.notes)
-        if cut:
-            remarks.append(
-                f"{cut:,} of {len(self.curves):,} curves were cut short at the source, "
-                "so how they would have gone on is unknown."
-            )
-        if short:
-            remarks.append(
-                f"{short:,} of {len(self.curves):,} curves end before the last step; nothing says "
-                "that they were stopped, so each completes where it ends."
-            )
-        return remarks
+    chosen: Mapping[str, str]  # What was taken for the trial, the step, the metric and so on.
+    passed_over: Mapping[str, Sequence[str]]
+    direction: Direction | None
+    folds: bool
+    notes: tuple[str, ...]  # What was left out or interpreted.
 
     def to_curves(
         self, direction: str | None = None, final: str | None = None, raw_steps: bool = False
@@ -69,10 +47,71 @@ class Reading:
             raise DataError(
                 f"{self.source} says that its direction is {self.direction}, not {direction!r}"
             )
-        final = final or ("mean" if self.folds else "last")
-        curves = Curves(self.curves, self.direction or direction, final)  # type: ignore[arg-type]
+        curves = Curves(self.curves, self.direction or direction, final, self.folds)  # type: ignore[arg-type]
         return curves if raw_steps else curves.renumbered()
 
 
-def without_reports(trials: int) -> tuple[str, ...]:
-    return (f"Trials without a report were left out: {trials:,}.",) if trials else ()
+def _completed_statuses(runs: Sequence[Run], choices: Choices) -> list[str]:
+    words = list(dict.fromkeys(run.status for run in runs if run.status))
+    completed = names.named(_COMPLETED, words)
+    if words and "completed" in choices.given:
+        completed = choices.several("completed", words)
+    elif unknown := [word for word in words if not names.fits(f"{_COMPLETED}|{_CUT_SHORT}", word)]:
+        raise choices.error(
+            f"cannot tell whether the status {names.listed(unknown)} cuts a curve short; list "
+            f"those of {names.listed(words)} that do not, with commas, in {flag('completed')}"
+        )
+    choices.passed_over["completed"] = [word for word in words if word not in completed]
+    return completed
+
+
+def _with_nan_settled(run: Run, policy: str | None, choices: Choices) -> Run:
+    if not any(map(math.isnan, run.scores)):
+        return run
+    if policy is None:
+        raise choices.error(
+            f"trial {run.name!r} holds NaN, which is also how pandas pads a table; say whether it "
+            f"is 'missing' or 'diverged' with {flag('nan')}"
+        )
+    numbers = [at for at, score in enumerate(run.scores) if not math.isnan(score)]
+    choices.counts[f"NaN scores, read as {policy} (see --nan)"] += len(run.scores) - len(numbers)
+    # Curves are equal only if they share one NaN object.
+    scores = [math.nan if math.isnan(score) else score for score in run.scores]
+    return run.only(numbers) if policy == "missing" else run._replace(scores=scores)
+
+
+def reading_of(source: Source, choices: Choices) -> Reading:
+    for option in POLICIES.keys() & choices.given.keys():
+        choices.chosen[option] = settings.as_choice(option, choices.given[option], POLICIES[option])
+    nan = choices.given.get("nan", source.nan)
+    restarts = choices.given.get("restarts", source.restarts)
+    runs = [_with_nan_settled(run, nan, choices) for run in source.runs]
+    choices.note("Trials without a report, left out", [run.name for run in runs if not run.steps])
+    runs = [part for run in runs for part in with_rising_steps(run, restarts, choices)]
+    if not runs:
+        raise choices.error("it holds no reports")
+    completed = (None, *_completed_statuses(runs, choices))
+    for option in sorted(choices.given.keys() - choices.chosen.keys()):
+        raise choices.error(f"{flag(option)} has no use in this source ({source.format})")
+    curves = (
+        Curve(
+            run.name,
+            tuple(run.steps),
+            tuple(run.scores),
+            cut_short=run.status not in completed,
+            durations=tuple(run.seconds) if run.seconds else None,
+            final=run.final,
+        )
+        for run in runs
+    )
+    counts = (f"{what}: {count:,}." for what, count in choices.counts.items() if count)
+    return Reading(
+        source=choices.source,
+        format=source.format,
+        curves=tuple(curves),
+        chosen={"metric": source.metric, "step": source.step} | choices.chosen,
+        passed_over={role: others for role, others in choices.passed_over.items() if others},
+        direction=source.direction,
+        folds=source.folds or names.fits(names.FOLD, choices.chosen.get("step", "")),
+        notes=(*choices.notes, *counts),
+    )

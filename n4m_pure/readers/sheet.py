@@ -1,47 +1,60 @@
-"""A table of cells under a header, whatever file it came from."""
+"""A table of cells under a header, whatever it came from."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 import attrs
 
 from n4m_pure.errors import DataError
+from n4m_pure.history.inputs import plain_float
+from n4m_pure.readers import names
 
 MOST_CELLS = 200_000_000
-
-
-class _Absent:
-    """Stands where a line of text ended before this column."""
-
-
-ABSENT = _Absent()
+ABSENT = object()  # Stands where a line of text ended before this column.
+INDEX = "index"
+_NUMBER = re.compile(r"(?i)\W*(\d|(nan|inf|infinity)\b)")
 
 
 @attrs.frozen
 class Sheet:
     source: str
     format: str
-    names: Sequence[str]
-    columns: Sequence[Sequence[Any]]
+    columns: Mapping[str, Sequence[Any]]
     lines: Sequence[int]  # Where each row stands in the source.
+    unit: str = "row"
     delimiter: str | None = None
-    unit: str = "line"
 
-    def places_of(self, rows: Sequence[int]) -> Callable[[int, int], str]:
-        """Names two reports by their places in `rows`."""
-
-        def places(*reports: int) -> str:
-            lines = sorted({self.lines[rows[at]] for at in reports})
-            unit = self.unit + "s" * (len(lines) > 1)
-            return f"{self.source}, {unit} {' and '.join(map(str, lines))}"
-
-        return places
+    def place(self, *rows: int) -> str:
+        lines = sorted({self.lines[row] for row in rows})
+        return f"{self.source}, {self.unit}{'s' * (len(lines) > 1)} {' and '.join(map(str, lines))}"
 
     def error(self, row: int, problem: str) -> DataError:
-        return DataError(f"{self.source}, {self.unit} {self.lines[row]}: {problem}")
+        return DataError(f"{self.place(row)}: {problem}")
+
+    def with_column(self, name: str, cells: Sequence[Any]) -> Sheet:
+        return attrs.evolve(self, columns={**self.columns, name: cells})
+
+    def respelled(self, word: str, meaning: Any) -> Sheet:
+        changed = {
+            name: [meaning if cell == word else cell for cell in cells]
+            for name, cells in self.columns.items()
+            if word in cells
+        }
+        return attrs.evolve(self, columns={**self.columns, **changed})
+
+    def holds_numbers(self, name: str) -> bool:
+        return any(
+            _NUMBER.match(cell) if isinstance(cell, str) else plain_float(cell) is not None
+            for cell in self.columns[name]
+        )
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or cell is ABSENT or (isinstance(cell, str) and not cell.strip())
 
 
 def limit_cells(count: int, source: str) -> None:
@@ -49,27 +62,34 @@ def limit_cells(count: int, source: str) -> None:
         raise DataError(f"{source} is over the limit of {MOST_CELLS:,} cells")
 
 
-def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
-    for name, value in record.items():
-        if isinstance(value, Mapping):
-            flat.update(_flattened(value, f"{prefix}{name}/"))
-        else:
-            flat[f"{prefix}{name}"] = value
-    return flat
+def by_name(columns: Iterable[tuple[Any, Sequence[Any]]]) -> dict[str, Sequence[Any]]:
+    """Data frames write their index first, under no name."""
+    named = []
+    for at, (name, cells) in enumerate(columns):
+        if str(name).strip() not in ("", "Unnamed: 0"):
+            named.append((str(name).strip(), cells))
+        elif not all(map(is_blank, cells)):
+            named.append((f"Unnamed: {at}" if at else INDEX, cells))
+    header = names.distinct(name for name, _ in named)
+    return {name: cells for name, (_, cells) in zip(header, named, strict=True)}
 
 
-def sheet_of_records(
-    records: Sequence[Mapping[Any, Any]], source: str, kind: str, lines: Sequence[int], unit: str
-) -> Sheet:
-    """Nested names are joined with a slash."""
-    if any(issubclass(type_, Mapping) for type_ in set(map(type, _values(records)))):
-        records = list(map(_flattened, records))
-    keys = list(dict.fromkeys(chain.from_iterable(records)))
+def _columns_of(records: Sequence[Any], source: str) -> Iterator[tuple[Any, list[Any]]]:
+    keys = dict.fromkeys(chain.from_iterable(records))
     limit_cells(len(keys) * len(records), source)
-    columns = [[record.get(key) for record in records] for key in keys]
-    return Sheet(source, kind, [str(key).strip() for key in keys], columns, lines, unit=unit)
+    for key in keys:
+        cells = [record.get(key) for record in records]
+        if any(issubclass(kind, Mapping) for kind in set(map(type, cells))):
+            nested = [cell if isinstance(cell, Mapping) else {"": cell} for cell in cells]
+            for name, inner in _columns_of(nested, source):
+                yield f"{key}/{name}".removesuffix("/"), inner
+        else:
+            yield key, cells
 
 
-def _values(records: Iterable[Mapping[Any, Any]]) -> Iterable[Any]:
-    return chain.from_iterable(record.values() for record in records)
+def sheet_of_records(records: Sequence[Any], source: str, lines: Sequence[int] = ()) -> Sheet:
+    """Nested names are joined with a slash."""
+    columns = by_name(_columns_of(records, source))
+    if lines:
+        return Sheet(source, "JSON Lines", columns, lines, "line")
+    return Sheet(source, "record", columns, range(len(records)))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from reprlib import repr as brief
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -24,7 +24,7 @@ from n4m_pure.history.inputs import (
 )
 from n4m_pure.rules import settings
 
-Final: TypeAlias = Literal["last", "mean", "best"]
+Final: TypeAlias = Literal["recorded", "last", "mean", "best"]
 
 
 @attrs.frozen
@@ -36,12 +36,13 @@ class Curve:
     scores: tuple[float, ...]
     cut_short: bool = False  # Its source stopped it early, so its final score is unknown.
     durations: tuple[float, ...] | None = None  # The seconds that each report took.
+    final: float | None = None  # The final score that its source recorded.
 
     def __attrs_post_init__(self) -> None:
         lengths = {len(self.steps), len(self.scores), len(self.durations or self.steps)}
         if len(lengths) > 1 or not self.steps:
             raise DataError(f"trial {self.trial!r}: a curve needs one score for each of its steps")
-        if any(earlier >= later for earlier, later in pairwise(self.steps)):
+        if any(map(operator.ge, self.steps, self.steps[1:])):
             raise DataError(f"trial {self.trial!r}: the steps of a curve must rise")
 
 
@@ -54,11 +55,16 @@ def _one_direction(name: str, value: object) -> Direction:
 
 @attrs.frozen(repr=False)
 class Curves:
-    """A table of curves, in the order in which their trials start by default."""
+    """A table of curves, in the order in which their trials start by default.
+
+    Without a `final`, a trial's final score is the one that its source recorded, and else its last
+    score, or its mean where the steps are `folds`. A `final` of "mean" makes them folds.
+    """
 
     curves: tuple[Curve, ...] = attrs.field(validator=settings.storing(lambda _, many: tuple(many)))
     direction: Direction = attrs.field(validator=settings.storing(_one_direction))
-    final: Final = attrs.field(default="last", validator=settings.one_of(*get_args(Final)))
+    final: Final = attrs.field(default=None, validator=settings.one_of(*get_args(Final), None))
+    folds: bool = attrs.field(default=False, validator=settings.flag)
     # The loss with which each trial ends: inf where it diverged, or was cut short.
     final_losses: tuple[float, ...] = attrs.field(init=False, eq=False)
 
@@ -68,11 +74,26 @@ class Curves:
         [(trial, times)] = Counter(curve.trial for curve in self.curves).most_common(1)
         if times > 1:
             raise DataError(f"trial {trial!r} has {times} curves")
+        self._settle_final()
         losses = (
             math.inf if curve.cut_short else loss_of(self.final_score(curve), self.direction)
             for curve in self.curves
         )
         object.__setattr__(self, "final_losses", tuple(losses))
+
+    def _settle_final(self) -> None:
+        recorded = [
+            curve for curve in self.curves if curve.final is not None and not curve.cut_short
+        ]
+        if self.final == "recorded" and not recorded:
+            raise DataError("the source recorded no final scores; use 'last', 'mean' or 'best'")
+        final = self.final
+        if final is None:
+            usual: Final = "mean" if self.folds else "last"
+            differs = any(not _same(one.final, self._score(one, usual)) for one in recorded)
+            final = "recorded" if differs else usual
+        object.__setattr__(self, "final", final)
+        object.__setattr__(self, "folds", self.folds if final == "recorded" else final == "mean")
 
     @classmethod
     def of(cls, scores: Any, *, direction: str, final: str = "last") -> Curves:
@@ -105,10 +126,17 @@ class Curves:
         return all(curve.durations for curve in self.curves)
 
     def final_score(self, curve: Curve) -> float:
+        if self.final != "recorded":
+            return self._score(curve, self.final)
+        if curve.final is None:
+            return self._score(curve, "mean" if self.folds else "last")
+        return curve.final
+
+    def _score(self, curve: Curve, final: Final) -> float:
         scores = curve.scores
-        if self.final == "last":
+        if final == "last":
             return scores[-1]
-        if self.final == "best":
+        if final == "best":
             return min(scores, key=lambda score: loss_of(score, self.direction))
         if not all(map(math.isfinite, scores)):
             return math.nan
@@ -137,6 +165,12 @@ class Curves:
             f"<Curves: {len(self)} trials, {self.steps_total} reports, {self.direction}, "
             f"final score: {self.final}>"
         )
+
+
+def _same(recorded: Any, score: float) -> bool:
+    """Up to the last bits, in which two ways to take a mean differ."""
+    both_nan = math.isnan(recorded) and math.isnan(score)
+    return both_nan or math.isclose(recorded, score, rel_tol=1e-14)
 
 
 def as_curves(value: object) -> Curves:

@@ -19,8 +19,8 @@ from n4m_pure.rules.rungs import missed_rungs
 
 
 def default_rules(curves: Curves) -> list[Rule]:
-    """Races for folds, which is to say for `final="mean"`, and else the rules for curves."""
-    if curves.final == "mean":
+    """Races for folds, and else the rules for curves."""
+    if curves.folds:
         races = [PairedRacing(caution) for caution in (0.5, 1, 1.5, 2)]
         return [Never(), *races, Racing(), Median(), Percentile(), Asha()]
     steps = curves.steps

@@ -52,7 +52,7 @@ def test_compare_prints_a_table_and_a_line_of_code_whatever_the_processes(comman
     arguments = "compare", DIGITS, *MINIMIZE, "--orders", 2
     text = command(*arguments, "--processes", 1).out
     assert text == command(*arguments, "--processes", 3).out
-    assert text.splitlines()[2].split() == [
+    assert text.splitlines()[3].split() == [
         "rule",
         "front",
         "steps",

@@ -1,6 +1,7 @@
 """Real `Tuner` runs. `make test-ray` starts them where there is no network but loopback."""
 
 import json
+import math
 import os
 import signal
 import subprocess
@@ -55,6 +56,22 @@ def test_a_run_on_two_workers(tmp_path):
         last = json.loads(log.read_text().splitlines()[-1])
         if trials[last["trial_id"]].status == "pruned":
             assert last["training_iteration"] == len(trials[last["trial_id"]].scores) < STEPS
+
+
+def test_how_each_trial_ended_is_read_from_the_folder(tmp_path):
+    script = Path(__file__).with_name("endings.py")
+    subprocess.run([sys.executable, script, tmp_path], check=True, timeout=600)
+    curves = read_curves(tmp_path / "run", direction="maximize").curves
+    assert str([(curve.scores, curve.cut_short) for curve in curves]) == str(
+        [
+            ((0.1, 0.2, 0.3, 0.4), False),
+            ((0.1, 0.2), False),
+            ((0.1, 0.95), False),
+            ((0.1, -1.0), True),
+            ((0.1, math.nan), True),
+            ((0.1, 0.15), True),
+        ]
+    )
 
 
 def test_a_restore_after_an_interruption(tmp_path):

@@ -1,0 +1,14 @@
+artifact_uri: mlflow-artifacts:/16dbfcb786e8428bb7cec977210cce3b/artifacts
+end_time: 1798892861767
+entry_point_name: ''
+experiment_id: '228944942233121998'
+lifecycle_stage: active
+run_id: 16dbfcb786e8428bb7cec977210cce3b
+run_name: parent
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 6000
+status: 3
+tags: []
+user_id: unknown

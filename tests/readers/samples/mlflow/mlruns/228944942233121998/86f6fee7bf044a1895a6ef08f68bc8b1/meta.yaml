@@ -1,0 +1,14 @@
+artifact_uri: mlflow-artifacts:/86f6fee7bf044a1895a6ef08f68bc8b1/artifacts
+end_time: 1798892861785
+entry_point_name: ''
+experiment_id: '228944942233121998'
+lifecycle_stage: active
+run_id: 86f6fee7bf044a1895a6ef08f68bc8b1
+run_name: bb
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 2000
+status: 3
+tags: []
+user_id: unknown

@@ -1,0 +1,14 @@
+artifact_uri: mlflow-artifacts:/e0be84fbe4d544539d32a8b8cca10864/artifacts
+end_time: 1798892861779
+entry_point_name: ''
+experiment_id: '228944942233121998'
+lifecycle_stage: active
+run_id: e0be84fbe4d544539d32a8b8cca10864
+run_name: a
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 1000
+status: 3
+tags: []
+user_id: unknown

@@ -1,0 +1,9 @@
+artifact_location: mlflow-artifacts:/
+creation_time: 1798892861760
+effective_trace_archival_retention: null
+experiment_id: '228944942233121998'
+last_update_time: 1798892861760
+lifecycle_stage: active
+name: sweep
+trace_location: null
+workspace: default

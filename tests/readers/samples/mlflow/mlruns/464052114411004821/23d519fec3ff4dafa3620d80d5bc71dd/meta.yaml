@@ -1,0 +1,15 @@
+artifact_uri: mlflow-artifacts:/23d519fec3ff4dafa3620d80d5bc71dd/artifacts
+deleted_time: 1798892861796
+end_time: 1798892861793
+entry_point_name: ''
+experiment_id: '464052114411004821'
+lifecycle_stage: deleted
+run_id: 23d519fec3ff4dafa3620d80d5bc71dd
+run_name: deleted
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 7000
+status: 3
+tags: []
+user_id: unknown

@@ -1,0 +1,14 @@
+artifact_uri: mlflow-artifacts:/c5bd107b70c5428fbb45070a9544caaf/artifacts
+end_time: 1798892861788
+entry_point_name: ''
+experiment_id: '464052114411004821'
+lifecycle_stage: active
+run_id: c5bd107b70c5428fbb45070a9544caaf
+run_name: ccc
+source_name: ''
+source_type: 4
+source_version: ''
+start_time: 3000
+status: 5
+tags: []
+user_id: unknown

@@ -1,0 +1,9 @@
+artifact_location: mlflow-artifacts:/
+creation_time: 1798892861765
+effective_trace_archival_retention: null
+experiment_id: '464052114411004821'
+last_update_time: 1798892861765
+lifecycle_stage: active
+name: more
+trace_location: null
+workspace: default
