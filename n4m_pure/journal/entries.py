@@ -101,11 +101,11 @@ def _report_fields(entry: Report) -> Fields:
     return fields | {"ended": True} if entry.ended else fields
 
 
-def entry_of(fields: Fields) -> Entry:
+def entry_of(fields: Fields, with_verdict: bool = True) -> Entry:
     """Raises the exception of a missing or ill-typed field, where `fields` are no entry."""
     match fields["event"]:
         case "report":
-            return _report_of(fields)
+            return _report_of(fields, with_verdict)
         case "start":
             params = restored_values(fields["params"])
             fixed = {name: params[name] for name in fields.get("fixed", ())}
@@ -120,13 +120,17 @@ def entry_of(fields: Fields) -> Entry:
     raise ValueError(f"there is no event {fields['event']!r}")
 
 
-def _report_of(fields: Fields) -> Report:
-    trial, step, score = fields["trial"], fields["step"], restored(fields["score"])
+def _report_of(fields: Fields, with_verdict: bool) -> Report:
+    trial, step, score = fields["trial"], fields["step"], fields["score"]
+    if type(score) is not float:
+        score = restored(score)
     verdict = fields.get("verdict")
     if verdict is None:
         return Report(trial, step, score, inherited="verdict" in fields)
     prune, judged = verdict["prune"], verdict["judged"]
     if type(prune) is not bool or type(judged) is not bool:
         raise ValueError("prune and judged must be true or false")
-    recorded = Recorded(prune, judged, restored_values(verdict["evidence"]), verdict.get("reason"))
+    evidence, recorded = verdict["evidence"], None
+    if with_verdict:
+        recorded = Recorded(prune, judged, restored_values(evidence), verdict.get("reason"))
     return Report(trial, step, score, recorded, "ended" in fields)

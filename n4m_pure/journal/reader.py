@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from n4m_pure.errors import Error, JournalError
 from n4m_pure.journal.entries import Entry, Upgrade, entry_of
@@ -22,11 +22,8 @@ JournalPath: TypeAlias = str | os.PathLike[str]
 DAMAGE = (Error, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _OPENING = to_json({"format": FORMAT}).removesuffix(b"}") + b","
 
-
-class Line(NamedTuple):
-    number: int  # From 1, as an editor shows it.
-    entry: Entry
-    time: float | None  # In Unix seconds.
+# The number from 1, as an editor shows it; the entry; and its time in Unix seconds.
+Line: TypeAlias = tuple[int, Entry, float | None]
 
 
 def as_path(path: object) -> Path:
@@ -51,7 +48,7 @@ class Reader:
         line = whole_line.removeprefix(BOM_UTF8)
         is_ours = line.startswith(_OPENING) or _OPENING.startswith(line)
         try:
-            fields = from_json(line.decode())
+            fields = from_json(line)
         except (ValueError, RecursionError) as error:
             if is_ours and self._is_cut_off(line):
                 return None
@@ -81,16 +78,19 @@ class Reader:
             )
         self.version = version
 
-    def lines(self) -> Iterator[Line]:
-        """The entries after the header. A torn last line is left out, of `cursor` too."""
+    def lines(self, *, verdicts: bool = True) -> Iterator[Line]:
+        """The entries after the header. A torn last line is left out, of `cursor` too.
+
+        Without `verdicts`, they are checked and then left out, which is faster.
+        """
         size, count, checksum = self.cursor
-        number, whole = 1, self.header is not None
+        number, whole, is_sealed = 1, self.header is not None, self._is_sealed
         # A line without its end is the last: a writer may be about to add the rest.
         while whole and (line := self._file.readline(MOST_LINE_BYTES)):
             number += 1
             whole = line.endswith(b"\n")
             try:
-                fields = from_json(line.decode())
+                fields = from_json(line)
             except (ValueError, RecursionError) as error:
                 if self._is_torn(line):
                     break
@@ -101,15 +101,15 @@ class Reader:
             try:
                 if fields["n"] != count:
                     raise ValueError(f"entry {fields['n']} stands where entry {count} should")
-                entry = entry_of(fields)
-                self._is_sealed = self._is_sealed or isinstance(entry, Upgrade)
-                checksum = checksum_after(line, checksum, is_sealed=self._is_sealed)
+                entry = entry_of(fields, verdicts)
+                is_sealed = is_sealed or type(entry) is Upgrade
+                checksum = checksum_after(line, checksum, is_sealed=is_sealed)
             except DAMAGE as error:
                 raise self.damaged(number, error) from None
-            if isinstance(entry, Upgrade):
+            if type(entry) is Upgrade:
                 self._take_version(entry.version, number)
             size, count = size + len(line), count + 1
-            yield Line(number, entry, fields.get("time"))
+            yield number, entry, fields.get("time")
         self.cursor = Cursor(size, count, checksum)
 
     @staticmethod

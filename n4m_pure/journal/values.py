@@ -7,6 +7,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeAlias
 
+import jiter
+
 Fields: TypeAlias = dict[str, Any]
 
 # Well within what the reader can take, however deep the stack that calls it.
@@ -47,7 +49,12 @@ def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not strict JSON")
 
 
-from_json = json.JSONDecoder(parse_constant=_refuse).decode
+def from_json(line: bytes) -> Any:
+    try:
+        return jiter.from_json(line, allow_inf_nan=False, cache_mode="keys")
+    except ValueError:
+        # jiter is several times faster, but refuses the lone surrogates that `to_json` may write.
+        return json.loads(line.decode(), parse_constant=_refuse)
 
 
 def restored(value: Any) -> Any:

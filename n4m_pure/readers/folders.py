@@ -23,6 +23,7 @@ _CSV, _EVENTS, _JSON = "CSV logs", "TensorBoard event files", "JSON logs"
 _DOWNLOAD = re.compile(r"(.*/|)run[-_](.+)-tag-(.+)")  # As TensorBoard names one.
 _HOLDS_SPLIT = rf"(.*[\W_]|)({names.SPLIT})([\W_].*|)"
 _ENDS_IN_METRIC = rf"(|.*?[\W_])((?:(?:{names.SPLIT})_)?(?:{names.MEASURE}|lr))()"
+_JSON_LINES = r"\s*\{([^\r\n]*\}\s*[\r\n]\s*\S|[^\r\n\[{]*\}\s*$)"  # Or one flat object.
 _ENDING = re.compile(r"(?i)\.(csv|tsv|log|jsonl?)(\.gz)?$")
 
 
@@ -33,10 +34,10 @@ def content_of(path: Path, choices: Choices) -> Any:
     text.seek(0)
     if not re.match(r"\s*(\{|\[\s*[\[{\]])", top):
         return read_delimited(text, str(path), choices)
-    if re.match(r"\s*\{(.*\}\s*[\r\n]\s*\S|[^\n\[{]*\}\s*$)", top):  # Lines, or one flat object.
-        records, lines = json_lines(text, str(path))
-        return sheet_of_records(records, str(path), lines)
-    document = json_document(text.read(), str(path))
+    data = text.read().replace("\r\n", "\n").replace("\r", "\n").encode()
+    if re.match(_JSON_LINES, top):
+        return sheet_of_records(json_lines(data, str(path)), str(path), "line")
+    document = json_document(data, str(path))
     if _DOWNLOAD.fullmatch(path.name):
         return [dict(zip(("Wall time", "Step", "Value"), row, strict=False)) for row in document]
     return document

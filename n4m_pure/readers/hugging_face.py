@@ -14,14 +14,14 @@ from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.logs import Log, read_logs, table_log
 from n4m_pure.readers.runs import Source
 from n4m_pure.readers.sheet import sheet_of_records
-from n4m_pure.readers.text import json_document, open_text
+from n4m_pure.readers.text import json_document, read_bytes
 
 STATE = "trainer_state.json"
 
 
 def _log(run: str, files: Sequence[Path], choices: Choices) -> Log:
     file = max(files, key=lambda file: file.stat().st_size)  # It has the longest log.
-    state = json_document(open_text(file).read(), str(file))
+    state = json_document(read_bytes(file), str(file))
     entries = state.get("log_history") if isinstance(state, dict) else None
     if not isinstance(entries, list) or set(map(type, entries)) - {dict}:
         raise DataError(f"{file} does not hold the log_history of a Trainer")
@@ -36,7 +36,7 @@ def _log(run: str, files: Sequence[Path], choices: Choices) -> Log:
             status = "interrupted"
         case _:
             status = "finished"
-    return table_log(run, sheet_of_records(trained, str(file)))._replace(status=status)
+    return table_log(run, sheet_of_records(enumerate(trained), str(file)))._replace(status=status)
 
 
 def read_trainer_states(folder: Path, files: Sequence[Path], choices: Choices) -> Source:

@@ -61,7 +61,7 @@ def as_sheet(value: Any, source: str, choices: Choices) -> Sheet | None:
         value = {name: value[name] for name in fields}
     if isinstance(value, list | tuple) and value and all(isinstance(row, Mapping) for row in value):
         named = all(isinstance(key, str) for key in value[0])
-        return sheet_of_records(value, source) if named else None
+        return sheet_of_records(enumerate(value), source) if named else None
     if not isinstance(value, Mapping) or set(map(type, value)) != {str}:
         return None
     columns = list(map(unboxed, value.values()))
@@ -87,7 +87,7 @@ def read_object(value: Any, choices: Choices) -> Source:
     if hasattr(value, "study_name") and hasattr(value, "get_trials"):
         return read_study(value, choices)
     if isinstance(history := getattr(value, "history", value), History):
-        return read_history(history, choices)
+        return read_history(history, value, choices)
     value = history if isinstance(history, dict) else getattr(value, "cv_results_", value)
     if sheet := as_sheet(value, choices.source, choices):
         return read_table(sheet, choices)

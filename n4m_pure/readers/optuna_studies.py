@@ -14,7 +14,7 @@ from n4m_pure import extras
 from n4m_pure.errors import DataError
 from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.runs import Run, Source
-from n4m_pure.readers.text import json_lines, open_text
+from n4m_pure.readers.text import json_lines, read_bytes
 
 _INFINITIES = {"INF_POS": math.inf, "INF_NEG": -math.inf}
 
@@ -87,7 +87,7 @@ def read_optuna_journal(path: Path, choices: Choices) -> Source:
             raise choices.error("it is open for reading only")
 
     try:
-        for operation in json_lines(open_text(path), str(path), may_be_torn=True)[0]:
+        for _, operation in json_lines(read_bytes(path), str(path), may_be_torn=True):
             if "intermediate_value" not in operation:
                 operations.append(operation)
                 if operation.get("datetime_complete"):

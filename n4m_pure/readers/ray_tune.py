@@ -10,9 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import attrs
+
+from n4m_pure.readers import names
 from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.delimited import read_delimited
-from n4m_pure.readers.logs import choose_metric, read_logs, table_log
+from n4m_pure.readers.logs import Log, choose_metric, read_logs, table_log
 from n4m_pure.readers.runs import Source
 from n4m_pure.readers.sheet import Sheet, limit_cells, sheet_of_records
 from n4m_pure.readers.text import json_lines, open_text, read_bytes
@@ -33,11 +36,21 @@ def tune_logs(files: Sequence[Path]) -> list[Path]:
 
 
 def _sheet(file: Path, choices: Choices) -> Sheet:
-    text = open_text(file)
     if file.suffix == ".csv" and file.stat().st_size:
-        return read_delimited(text, str(file), choices)
-    records, lines = json_lines(text, str(file), may_be_torn=True)
-    return sheet_of_records(records, str(file), lines).respelled("null", math.nan)  # NumPy's NaN
+        return read_delimited(open_text(file), str(file), choices)
+    results = json_lines(read_bytes(file), str(file), may_be_torn=True)
+    return sheet_of_records(results, str(file), "line")
+
+
+def _log(trial: str, sheet: Sheet, choices: Choices) -> Log:
+    needed = "time_this_iter_s", *names.matching(choices.given.get("step"), sheet.columns)
+    columns = {
+        name: cells
+        for name, cells in sheet.columns.items()
+        if name in needed or not _FILLED_IN_BY_TUNE.fullmatch(name)
+    }
+    # Tune writes NumPy's NaN as "null".
+    return table_log(trial, attrs.evolve(sheet, columns=columns).respelled("null", math.nan))
 
 
 def _saved_trials(experiment: Path, choices: Choices) -> dict[str, dict[str, Any]]:
@@ -73,11 +86,8 @@ def read_experiment(files: Sequence[Path], choices: Choices) -> Source:
             sheet = _sheet(file, choices)
             limit_cells(cells := cells + len(sheet.columns) * len(sheet.lines), choices.source)
             last = {name: str(column[-1]) for name, column in sheet.columns.items() if column}
-            log = table_log(last.get("trial_id", file.parent.name), sheet)
-            reported = [name for name in log.metrics if not _FILLED_IN_BY_TUNE.fullmatch(name)]
-            logs.append(
-                log._replace(metrics=reported, status=_status(last, saved.get(log.run, {})))
-            )
+            log = _log(last.get("trial_id", file.parent.name), sheet, choices)
+            logs.append(log._replace(status=_status(last, saved.get(log.run, {}))))
     runs = read_logs(logs, choose_metric(logs, choices), choices, usual_step=ITERATION)
     longest = max((max(run.steps, default=0) for run in runs), default=0)
     for at, run in enumerate(runs):

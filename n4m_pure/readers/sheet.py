@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -75,21 +76,23 @@ def by_name(columns: Iterable[tuple[Any, Sequence[Any]]]) -> dict[str, Sequence[
 
 
 def _columns_of(records: Sequence[Any], source: str) -> Iterator[tuple[Any, list[Any]]]:
-    keys = dict.fromkeys(chain.from_iterable(records))
+    keys = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records))))
     limit_cells(len(keys) * len(records), source)
     for key in keys:
         cells = [record.get(key) for record in records]
-        if any(issubclass(kind, Mapping) for kind in set(map(type, cells))):
-            nested = [cell if isinstance(cell, Mapping) else {"": cell} for cell in cells]
+        if kinds := {kind for kind in set(map(type, cells)) if issubclass(kind, Mapping)}:
+            nested = [cell if type(cell) in kinds else {"": cell} for cell in cells]
             for name, inner in _columns_of(nested, source):
                 yield f"{key}/{name}".removesuffix("/"), inner
         else:
             yield key, cells
 
 
-def sheet_of_records(records: Sequence[Any], source: str, lines: Sequence[int] = ()) -> Sheet:
+def sheet_of_records(numbered: Iterable[tuple[int, Any]], source: str, unit: str = "row") -> Sheet:
     """Nested names are joined with a slash."""
-    columns = by_name(_columns_of(records, source))
-    if lines:
-        return Sheet(source, "JSON Lines", columns, lines, "line")
-    return Sheet(source, "record", columns, range(len(records)))
+    lines, records = array("q"), []
+    for line, record in numbered:
+        lines.append(line)
+        records.append(record)
+    kind = "JSON Lines" if unit == "line" else "record"
+    return Sheet(source, kind, by_name(_columns_of(records, source)), lines, unit)

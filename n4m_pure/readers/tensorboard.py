@@ -6,6 +6,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from n4m_pure import extras
 from n4m_pure.errors import DataError
@@ -14,7 +15,6 @@ from n4m_pure.readers.logs import Log, Point, series_log
 from n4m_pure.readers.text import read_bytes
 
 _HEAD, _TAIL = struct.Struct("<Q4x"), 4  # A record's length and two checksums.
-_FLOAT32 = struct.Struct("<f")
 
 
 def _records(file: Path, choices: Choices) -> Iterator[bytes]:
@@ -28,30 +28,32 @@ def _records(file: Path, choices: Choices) -> Iterator[bytes]:
     choices.note("Event files that break off, read up to there", [file] * (at < len(data)))
 
 
+def _scalar(value: Any, is_known: bool) -> float | None:
+    """PyTorch writes a simple value, and TensorFlow a tensor, whose kind it may say only once."""
+    if value.HasField("simple_value"):
+        return float(value.simple_value)
+    if not is_known and value.metadata.plugin_data.plugin_name != "scalars":
+        return None
+    tensor = value.tensor
+    if content := tensor.tensor_content:
+        return float(struct.unpack("<f" if len(content) == 4 else "<d", content)[0])
+    return float((tensor.float_val or tensor.double_val)[0])
+
+
 def events_log(run: str, files: Sequence[Path], label: str, choices: Choices) -> Log:
     extras.require("tensorboard", extra="tensorboard")
     from google.protobuf.message import DecodeError
-    from tensorboard.compat.proto import event_pb2, types_pb2
-    from tensorboard.util.tensor_util import make_ndarray
+    from tensorboard.compat.proto.event_pb2 import Event
 
     points: dict[str, list[Point]] = defaultdict(list)
     start = None
     for file in files:
         try:
-            for event in map(event_pb2.Event.FromString, _records(file, choices)):
+            for event in map(Event.FromString, _records(file, choices)):
                 start = start or event.wall_time
                 for value in event.summary.value[:]:
-                    if value.HasField("simple_value"):
-                        score = value.simple_value
-                    elif (tensor := value.tensor).dtype == types_pb2.DT_FLOAT and len(
-                        tensor.tensor_content
-                    ) == _FLOAT32.size:
-                        [score] = _FLOAT32.unpack(tensor.tensor_content)
-                    elif value.metadata.plugin_data.plugin_name == "scalars" or value.tag in points:
-                        score = make_ndarray(tensor).item()
-                    else:
-                        continue
-                    points[value.tag].append((event.wall_time, event.step, score))
-        except (DecodeError, TypeError, ValueError):
+                    if (score := _scalar(value, (tag := value.tag) in points)) is not None:
+                        points[tag].append((event.wall_time, event.step, score))
+        except (DecodeError, IndexError, struct.error):
             raise DataError(f"{file} is damaged, or no event file of TensorBoard") from None
     return series_log(run, str(files[0].parent), points, points.__getitem__, start, label)

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import gzip
 import io
-import json
 import zlib
-from array import array
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import jiter
 
 from n4m_pure.errors import DataError
 
 MOST_BYTES = 1 << 30
-# One call for many lines is faster, and their records share their keys.
-LINES_AT_A_TIME = 2048
 
 
 def read_bytes(path: Path, count: int | None = None) -> bytes:
@@ -45,39 +42,31 @@ def open_text(path: Path) -> io.TextIOWrapper:
     try:
         text, _ = guess_bytes(read_bytes(path))
         if "\0" not in text:
-            return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
+            data = text.removeprefix("\N{BYTE ORDER MARK}").encode()
+            return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     except UnicodeError:
         pass
     raise DataError(f"{path} is not a text file; export the table as CSV")
 
 
-def json_document(text: str, source: str, line: int = 1) -> Any:
+def json_document(data: bytes, source: str, line: int = 1) -> Any:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
-        cause = getattr(error, "msg", "too large or too deeply nested")
+        return jiter.from_json(data, cache_mode="keys")
+    except ValueError as error:
+        cause, _, place = str(error).rpartition(" at line ")
+        line += int(place.partition(" ")[0]) - 1
+        cause = cause.replace("recursion limit exceeded", "it is too deeply nested")
         raise DataError(f"{source}, line {line}: it is not valid JSON: {cause}") from None
 
 
 def json_lines(
-    text: Iterable[str], source: str, *, may_be_torn: bool = False
-) -> tuple[list[dict[str, Any]], Sequence[int]]:
-    """The objects, and their lines. `may_be_torn` allows for a writer that is still at work."""
-    filled = (numbered for numbered in enumerate(text, 1) if not numbered[1].isspace())
-    records, numbers = [], array("q")
-    while lines := list(islice(filled, LINES_AT_A_TIME)):
-        last = lines[-1][1]
-        if may_be_torn and not last.endswith("\n") and last.count("{") > last.count("}"):
-            lines.pop()
-        try:
-            batch = json.loads(f"[{','.join([line for _, line in lines])}]")
-        except (ValueError, RecursionError):
-            batch = []
-        if len(batch) != len(lines) or set(map(type, batch)) - {dict}:
-            for number, line in lines:
-                if not isinstance(json_document(line.strip(), source, number), dict):
-                    raise DataError(f"{source}, line {number}: each line must be one JSON object")
-        records += batch
-        numbers.extend([number for number, _ in lines])
-    return records, numbers
+    data: bytes, source: str, *, may_be_torn: bool = False
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and object. `may_be_torn` allows for a writer that is still at work."""
+    for number, line in enumerate(io.BytesIO(data), 1):
+        if may_be_torn and not line.endswith(b"\n") and line.count(b"{") > line.count(b"}"):
+            return
+        if line := line.strip():
+            if type(record := json_document(line, source, number)) is not dict:
+                raise DataError(f"{source}, line {number}: each line must be one JSON object")
+            yield number, record

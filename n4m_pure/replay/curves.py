@@ -22,6 +22,7 @@ from n4m_pure.history.inputs import (
     loss_of,
     unboxed,
 )
+from n4m_pure.history.statistics import mean_score
 from n4m_pure.rules import settings
 
 Final: TypeAlias = Literal["recorded", "last", "mean", "best"]
@@ -138,12 +139,7 @@ class Curves:
             return scores[-1]
         if final == "best":
             return min(scores, key=lambda score: loss_of(score, self.direction))
-        if not all(map(math.isfinite, scores)):
-            return math.nan
-        try:
-            return math.fsum(scores) / len(scores)
-        except OverflowError:
-            return sum(score / len(scores) for score in scores)
+        return mean_score(scores)
 
     def renumbered(self) -> Curves:
         """The same curves on steps 0, 1, 2, ..."""

@@ -16,7 +16,18 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
-from n4m_pure import DataError, Never, Optimizer, Threshold, read_curves, simulate
+from n4m_pure import (
+    Curve,
+    DataError,
+    Never,
+    Optimizer,
+    PairedRacing,
+    Patience,
+    Threshold,
+    Tracker,
+    read_curves,
+    simulate,
+)
 from n4m_pure.readers import inspect
 from tests.integration.test_optuna_pruner import storage_at
 from tests.readers.files import seen, write
@@ -165,6 +176,36 @@ def test_our_own_journal_and_study(tmp_path):
         "[(0, {0: 2.0}, False)]",
         "maximize",
     )
+
+
+@pytest.mark.parametrize("rule", [PairedRacing(), Patience(PairedRacing(), 1), Never()])
+def test_our_own_steps_are_folds_where_the_rule_races_them(rule, tmp_path, command):
+    rows = [[1, 1, 4], [3, 3, 3]]
+    study = Optimizer(pruner=rule, journal=tmp_path / "study")
+    tracker = Tracker(rule, journal=tmp_path / "tracked")
+    for trial, row in enumerate(rows):
+        study.ask()
+        for step, score in enumerate(row):
+            study.tell_intermediate(trial, step, 0)
+            tracker.report(trial, step, score)
+        study.tell(trial, 7)
+        tracker.finish(trial, "completed")
+    folds = rule != Never()
+    for source in (study, tmp_path / "study"):
+        curves = read_curves(source)
+        assert (curves.folds, curves.final, curves.final_losses) == (folds, "recorded", (7, 7))
+    for source in (tracker, tmp_path / "tracked"):
+        assert read_curves(source).final_losses == ((2, 3) if folds else (4, 3))
+    compared = command("compare", tmp_path / "study", "--orders", 2, "--json").json
+    assert any("Asha" in result["rule"] for result in compared["rules"]) != folds
+
+
+def test_one_objective_of_a_journal_with_its_final_score(tmp_path):
+    with Tracker(Never(), ("minimize", "maximize"), journal=tmp_path / "study") as tracker:
+        tracker.report("\udc80", 0, (1, math.inf))
+        tracker.finish("\udc80", "completed", (3, 4))
+    for source in (tracker, tmp_path / "study"):
+        assert inspect(source, metric=1).curves == (Curve("\udc80", (0,), (math.inf,), final=4),)
 
 
 def test_lightning_logs(tmp_path):
