@@ -63,7 +63,7 @@ class Choices:
         if len(among) == 1 and not names.named(names.RATE, among):
             likely = list(among)
         elif likely and likely == names.named(f"(.*_)?({names.TRAINING}).*", likely):
-            likely = [name for name in among if not names.fits(names.ASIDE, name)]
+            likely = [name for name in among if not names.fits(names.NO_SCORE, name)]
         return self.choose("metric", among, likely, hint)
 
     def several(self, option: str, among: Collection[str]) -> list[str]:

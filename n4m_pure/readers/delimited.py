@@ -32,6 +32,8 @@ def _header_likeness(cells: list[str], choices: Choices) -> int:
     if not re.search("[^0-9.,;|eE+\\s-]", "".join(cells)):
         return 1
     roles = {"trial": names.trials, "step": names.steps, "metric": names.scores}
+    if any(re.fullmatch(r"[\d.,+-]+", cell) for cell in cells):
+        del roles["metric"]  # It is a row of a trial whose name is like a metric's.
     found = (
         find(cells) or names.matching(choices.given.get(role), cells)
         for role, find in roles.items()

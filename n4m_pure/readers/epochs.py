@@ -13,13 +13,17 @@ from n4m_pure.readers.runs import Run
 
 
 def _within_fit(run: Run, choices: Choices) -> Run:
-    """Lightning's fit logs at steps n - 1, 2n - 1 and so on, and `validate()` at 0 or one later."""
+    """Lightning's fit logs at steps n - 1, 2n - 1 and so on.
+
+    Its `validate()` logs at step 0, or else one step and one epoch after the fit.
+    """
     steps, start, end = run.steps, 0, len(run.steps)
     if steps and steps[0] == 0 and (end == 1 or stride(steps[1:3]) == steps[1] + 1 > 1):
         start = 1
     if last := steps and steps.index(steps[-1]):
         fitted = [-1, *steps[start:last]]
-        if steps[last] == fitted[-1] + 1 and stride(fitted[-2:]) > 1:
+        follows = steps[last] == fitted[-1] + 1 and stride(fitted[-2:]) > 1
+        if steps[last] == 0 or (follows and stride((_epochs(run) or [])[last - 1 :]) == 1):
             end = last
     choices.counts["Scores from before or after the fit, left out"] += len(steps) - end + start
     return run.only(range(start, end)) if start or end < len(steps) else run
@@ -45,7 +49,7 @@ def _progress(marks: list[tuple[int, int]], count: int, parts: int) -> list[int]
 
 def lined_up(runs: list[Run], wanted: str | None, choices: Choices) -> list[Run]:
     """By epoch where each has one score, by step where all report alike, and else by progress."""
-    if any(stride(run.steps[-3:]) > 1 for run in runs):
+    if any(max(run.steps, default=0) > len(run.steps) for run in runs):
         runs = [_within_fit(run, choices) for run in runs]
     choices.passed_over["step"] = ["epoch"]
     epochs = [own for own in map(_epochs, runs) if own is not None]

@@ -23,7 +23,8 @@ _CSV, _EVENTS, _JSON = "CSV logs", "TensorBoard event files", "JSON logs"
 _DOWNLOAD = re.compile(r"(.*/|)run[-_](.+)-tag-(.+)")  # As TensorBoard names one.
 _HOLDS_SPLIT = rf"(.*[\W_]|)({names.SPLIT})([\W_].*|)"
 _ENDS_IN_METRIC = rf"(|.*?[\W_])((?:(?:{names.SPLIT})_)?(?:{names.MEASURE}|lr))()"
-_JSON_LINES = r"\s*\{([^\r\n]*\}\s*[\r\n]\s*\S|[^\r\n\[{]*\}\s*$)"  # Or one flat object.
+_JSON_OPENING = r'\A\s*(\{|\[\s*[\[{\]])|\n\{"'  # Also below a title, to name that as the fault.
+_JSON_LINES = rb"\s*\{(.*\}[ \t]*\n\s*\S|[^\n\[{]*\}\s*$)"  # Or one flat object.
 _ENDING = re.compile(r"(?i)\.(csv|tsv|log|jsonl?)(\.gz)?$")
 
 
@@ -32,13 +33,13 @@ def content_of(path: Path, choices: Choices) -> Any:
     text = open_text(path)
     top = text.read(1 << 16)
     text.seek(0)
-    if not re.match(r"\s*(\{|\[\s*[\[{\]])", top):
+    if not re.search(_JSON_OPENING, top):
         return read_delimited(text, str(path), choices)
     data = text.read().replace("\r\n", "\n").replace("\r", "\n").encode()
-    if re.match(_JSON_LINES, top):
+    if re.match(_JSON_LINES, data):
         return sheet_of_records(json_lines(data, str(path)), str(path), "line")
     document = json_document(data, str(path))
-    if _DOWNLOAD.fullmatch(path.name):
+    if _DOWNLOAD.fullmatch(path.name) and set(map(type, document)) == {list}:
         return [dict(zip(("Wall time", "Step", "Value"), row, strict=False)) for row in document]
     return document
 

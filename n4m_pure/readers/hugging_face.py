@@ -27,24 +27,20 @@ def _log(run: str, files: Sequence[Path], choices: Choices) -> Log:
         raise DataError(f"{file} does not hold the log_history of a Trainer")
     trained = list(takewhile(lambda entry: "train_runtime" not in entry, entries))
     choices.counts["Entries from after the training, left out"] += len(entries) - len(trained)
+    status = "finished"
     match state:
         case {"stateful_callbacks": {"TrainerControl": {"args": {"should_training_stop": True}}}}:
-            status = "finished"
-        case {"global_step": int(step), "max_steps": int(last)} if (
-            step < last and trained == entries
-        ):
-            status = "interrupted"
-        case _:
-            status = "finished"
+            pass  # By its own criterion, as with EarlyStoppingCallback.
+        case {"global_step": int(step), "max_steps": int(last)} if len(trained) == len(entries):
+            status = "interrupted" if step < last else status
     return table_log(run, sheet_of_records(enumerate(trained), str(file)))._replace(status=status)
 
 
 def read_trainer_states(folder: Path, files: Sequence[Path], choices: Choices) -> Source:
     by_run = defaultdict(list)
     for file in files:
-        by_run[
-            re.sub(r"(^|/)checkpoint-\d+$", "", file.parent.relative_to(folder).as_posix()) or "."
-        ].append(file)
+        place = file.parent.relative_to(folder).as_posix()
+        by_run[re.sub(r"(^|/)checkpoint-\d+$", "", place) or "."].append(file)
     logs = [_log(run, own, choices) for run, own in by_run.items()]
     metrics = list(dict.fromkeys(name for log in logs for name in log.metrics))
     evaluated = names.scores(names.named("eval_.*", metrics))

@@ -11,9 +11,10 @@ from n4m_pure.readers import names
 from n4m_pure.readers.cells import Numbers, seconds_in, status_in
 from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.epochs import lined_up
+from n4m_pure.readers.reading import with_nan_settled
 from n4m_pure.readers.restarts import with_resumed_joined
 from n4m_pure.readers.runs import Run
-from n4m_pure.readers.sheet import ABSENT, Sheet, is_blank, limit_cells
+from n4m_pure.readers.sheet import ABSENT, INDEX, Sheet, is_blank, limit_cells
 
 Point: TypeAlias = tuple[float, int, float]  # The moment in seconds, the step and the value.
 _LABEL = "metric(_name)?|tag|key|variable|split|phase|mode|stage|set"
@@ -31,7 +32,7 @@ class Log(NamedTuple):
 
 def metric_name(label: str, name: str) -> str:
     """The label, such as "val", comes from a path or a column."""
-    if names.simplified(label) in names.simplified(name):
+    if not label or f"_{names.simplified(label)}_" in f"_{names.simplified(name)}_":
         return name
     return label if names.fits("value", name) else f"{label}/{name}"
 
@@ -48,7 +49,7 @@ def _label_column(sheet: Sheet) -> str | None:
 def table_log(run: str, sheet: Sheet, label: str = "", taken: Collection[str] = ()) -> Log:
     by = _label_column(sheet)
     header = [name for name in sheet.columns if name != by and name not in taken]
-    free = [name for name in header if not names.fits(names.STEP, name)]
+    free = [name for name in header if not names.fits(f"{names.STEP}|{INDEX}", name)]
     labels = list(map(str, sheet.columns[by])) if by else [label]
     fields = {
         metric_name(one, name): (one, name)
@@ -60,9 +61,7 @@ def table_log(run: str, sheet: Sheet, label: str = "", taken: Collection[str] = 
         wanted, name = fields[metric]
         cells = sheet.columns[name]
         if by:
-            cells = [
-                cell if one == wanted else None for one, cell in zip(labels, cells, strict=True)
-            ]
+            cells = [cell if labels[row] == wanted else None for row, cell in enumerate(cells)]
         return sheet.with_column(metric, cells)
 
     return Log(run, header, fields, sheet_of)
@@ -87,8 +86,9 @@ def series_log(
         seconds = [end - begin for begin, end in pairwise(clock)]
         columns: dict[str, Sequence[Any]] = {"seconds": seconds, metric: values}
         for tag in counters:
-            counts = {step: value for _, step, value in points_of(tag)}
-            columns[tag] = list(map(counts.get, steps))
+            _, own_steps, counts = zip(*points_of(tag), strict=True)
+            at_step = dict(zip(own_steps, counts, strict=True)).get
+            columns[tag] = counts if own_steps == steps else list(map(at_step, steps))
         lines = range(1, len(steps) + 1)
         return Sheet(f"{source}, {metric!r}", "log", columns | {"step": steps}, lines, "report")
 
@@ -118,7 +118,6 @@ def choose_metric(logs: Sequence[Log], choices: Choices, hint: str = "") -> str:
 def run_in(log: Log, step: str, metric: str, choices: Choices) -> Run:
     own_step, metric = _own(step, log.header), _own(metric, log.metrics) or metric
     if own_step is None:
-        choices.note(f"Runs without {step!r}", [log.run])
         return Run(log.run, (), ())
     sheet = log.sheet_of(metric)
     run = Numbers(sheet, (metric, own_step)).run(log.run, own_step, metric)
@@ -127,6 +126,8 @@ def run_in(log: Log, step: str, metric: str, choices: Choices) -> Run:
         for row, cell in enumerate(sheet.columns[metric]):
             if cell is ABSENT and not all(is_blank(other[row]) for other in sheet.columns.values()):
                 raise sheet.error(row, f"the line ends before the column {metric!r}")
+    if choices.given.get("nan") == "missing":  # So that such rows do not count as progress.
+        run = with_nan_settled(run, "missing", choices)
     column = next(iter(names.named(STATUS, sheet.columns)), None)
     return run._replace(
         seconds=seconds_in(sheet, "duration|seconds|time_this_iter_s", run.rows),
@@ -141,13 +142,12 @@ def read_logs(
     every_run = dict.fromkeys(log.run for log in logs)
     logs = [log for log in logs if _own(metric, log.metrics)]
     holders = {log.run for log in logs}
-    choices.note(
-        f"Runs without {metric!r}, left out", [run for run in every_run if run not in holders]
-    )
+    choices.note(f"Runs without {metric!r}", [run for run in every_run if run not in holders])
     header = _all_of(log.header for log in logs)
     likely = [usual_step] if usual_step else names.steps(header)
     # Lightning and Transformers write both, and which of them lines the runs up depends on them.
     has_both = sorted(map(names.simplified, likely)) == ["epoch", "step"]
+    has_both = has_both and all(_own("step", log.header) for log in logs)
     step = choices.choose("step", header, names.matching("step", likely) if has_both else likely)
     has_both, runs, cells = has_both and step in likely, [], 0
     for log, name in zip(logs, names.distinct(log.run for log in logs), strict=True):

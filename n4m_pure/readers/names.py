@@ -26,8 +26,9 @@ RATE = "(.*_)?(lr|learning_rate)|lr_(adam|sgd|pg).*"
 ASIDE = (
     rf"{RATE}|(.*_)?(momentum|(run)?time|timestamp|duration|seconds?|elapsed|norm|mem|memory"
     r"|size|weight|scale|vs_iterations|std)(_(s|ms|mb|gb))?"
-    r"|(params?|config|time)_.*|date|seed|index|unnamed_\d+|hp_metric|throughput"
+    r"|time_.*|date|seed|index|unnamed_\d+|hp_metric|throughput"
 )
+NO_SCORE = f"{ASIDE}|(params?|config)_.*"
 TRIAL = "(trial|run)(_?(id|number|num|no|name|index))?"
 MAYBE_TRIAL = (
     "(config|configuration|model|experiment|candidate)(_?(id|name))?|name|id|number|version"
@@ -62,7 +63,7 @@ def steps(names: Collection[str]) -> list[str]:
 
 
 def scores(names: Iterable[str]) -> list[str]:
-    return [name for name in named(SCORE, names) if not fits(ASIDE, name)]
+    return [name for name in named(SCORE, names) if not fits(NO_SCORE, name)]
 
 
 def matching(wanted: str | None, names: Collection[str]) -> list[str]:

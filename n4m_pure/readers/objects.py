@@ -70,6 +70,8 @@ def as_sheet(value: Any, source: str, choices: Choices) -> Sheet | None:
     if choices.has_steps(value) or names.named(CV_COLUMN, value):
         fits = all(isinstance(one, Collection) and not isinstance(one, str) for one in columns)
         return _sheet_of_columns(value.items(), source, "dict") if fits else None
+    if is_nested and choices.has_steps(columns[0]):
+        return sheet_of_records(enumerate(columns), source)
     if is_nested:
         return _sheet_of_columns(_indexed(value, choices), source, "dict")
     if is_flat and (names.scores(value) or choices.given.keys() & {"metric", "trial"}):
@@ -95,17 +97,9 @@ def read_object(value: Any, choices: Choices) -> Source:
         curves = value if isinstance(value, Curves) else Curves.of(value, direction="minimize")
     except DataError as error:
         raise choices.error(str(error)) from None
-    runs = [
-        Run(
-            one.trial,
-            one.steps,
-            one.scores,
-            one.durations,
-            "stopped" if one.cut_short else None,
-            one.final,
-        )
-        for one in curves.curves
-    ]
-    return Source(
-        "table of curves", runs, curves.direction if curves is value else None, curves.folds
-    )
+    runs = []
+    for one in curves.curves:
+        status = "stopped" if one.cut_short else None
+        runs.append(Run(one.trial, one.steps, one.scores, one.durations, status, one.final))
+    direction = curves.direction if curves is value else None
+    return Source("table of curves", runs, direction, curves.folds)

@@ -12,6 +12,7 @@ from typing import Any
 
 from n4m_pure import extras
 from n4m_pure.errors import DataError
+from n4m_pure.history import Direction
 from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.runs import Run, Source
 from n4m_pure.readers.text import json_lines, read_bytes
@@ -27,15 +28,8 @@ def _run(
     if steps and all(times):
         started, ended = (datetime.fromisoformat(str(time)) for time in times)
         seconds = [max((ended - started).total_seconds(), 0) / len(steps)] * len(steps)
-    # The value of a pruned trial is only its last report.
-    return Run(
-        number,
-        steps,
-        [scores[step] for step in steps],
-        seconds,
-        state,
-        final if state == "COMPLETE" else None,
-    )
+    final = final if state == "COMPLETE" else None  # That of a pruned trial is its last report.
+    return Run(number, steps, [scores[step] for step in steps], seconds, state, final)
 
 
 def _source(direction: str, runs: Sequence[Run], choices: Choices) -> Source:
@@ -50,10 +44,8 @@ def _source(direction: str, runs: Sequence[Run], choices: Choices) -> Source:
         math.isclose(run.final or 0, sum(run.scores) / len(run.scores), rel_tol=1e-6)
         for run in telling
     )
-    maximize = direction == "MAXIMIZE"
-    return Source(
-        "Optuna study", runs, "maximize" if maximize else "minimize", folds, "intermediate values"
-    )
+    better: Direction = "maximize" if direction == "MAXIMIZE" else "minimize"
+    return Source("Optuna study", runs, better, folds, metric="intermediate values")
 
 
 def _frozen_run(trial: Any, scores: Mapping[int, float]) -> Run:
@@ -135,10 +127,8 @@ def read_database(database: sqlite3.Connection, choices: Choices) -> Source:
         finals = {trial: own.get(0) for trial, own in found.items()}
     else:
         (direction,), *_ = of_study("direction FROM studies")
-        scores, finals = (
-            values("trial_values", "step", "value"),
-            dict(of_study("trial_id, value FROM trials")),
-        )
+        scores = values("trial_values", "step", "value")
+        finals = dict(of_study("trial_id, value FROM trials"))
     trials = sorted(of_study("trial_id, state, datetime_start, datetime_complete FROM trials"))
     runs = [
         _run(number, state, finals.get(trial), times, scores[trial])

@@ -65,7 +65,7 @@ def _completed_statuses(runs: Sequence[Run], choices: Choices) -> list[str]:
     return completed
 
 
-def _with_nan_settled(run: Run, policy: str | None, choices: Choices) -> Run:
+def with_nan_settled(run: Run, policy: str | None, choices: Choices) -> Run:
     if not any(map(math.isnan, run.scores)):
         return run
     if policy is None:
@@ -85,7 +85,7 @@ def reading_of(source: Source, choices: Choices) -> Reading:
         choices.chosen[option] = settings.as_choice(option, choices.given[option], POLICIES[option])
     nan = choices.given.get("nan", source.nan)
     restarts = choices.given.get("restarts", source.restarts)
-    runs = [_with_nan_settled(run, nan, choices) for run in source.runs]
+    runs = [with_nan_settled(run, nan, choices) for run in source.runs]
     choices.note("Trials without a report, left out", [run.name for run in runs if not run.steps])
     runs = [part for run in runs for part in with_rising_steps(run, restarts, choices)]
     if not runs:

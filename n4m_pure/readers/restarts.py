@@ -13,7 +13,7 @@ from n4m_pure.readers.choices import Choices, flag
 from n4m_pure.readers.runs import Run
 
 
-def stride(steps: Sequence[int]) -> int:
+def stride(steps: Sequence[Any]) -> Any:
     return steps[1] - steps[0] if len(steps) > 1 else 0
 
 

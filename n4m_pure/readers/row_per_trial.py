@@ -11,13 +11,13 @@ from collections.abc import Collection, Mapping
 from n4m_pure.history import TrialId
 from n4m_pure.readers import names
 from n4m_pure.readers.cells import Numbers, seconds_in, status_in, trial_id
-from n4m_pure.readers.choices import Choices
+from n4m_pure.readers.choices import Choices, flag
 from n4m_pure.readers.logs import STATUS
 from n4m_pure.readers.runs import Run, Source
 from n4m_pure.readers.sheet import INDEX, Sheet, is_blank
 
 CV_COLUMN = r"split(\d+)_test_(.+)"
-_STATISTICS = (sum, min, max, statistics.mean, statistics.median, statistics.stdev)
+_METRIC = f"(({names.SPLIT})_)?({names.MEASURE})"
 _STEP_COLUMN = re.compile(r"(\D*?)(\d{1,100})(?:\.0)?(\D*)")
 
 
@@ -25,14 +25,21 @@ def by_trial(whole: Run, sheet: Sheet, column: str | None, choices: Choices) -> 
     """Deals the reports of a sheet to the trials that their rows name."""
     cells = sheet.columns[column] if column else range(len(sheet.lines))
     places: dict[TrialId, list[int]] = defaultdict(list)
-    known: dict[str, list[int]] = {}
+    known: dict[str, list[int]] = {}  # Each spelling is read once.
     for at, row in enumerate(whole.rows):
-        if type(cell := cells[row]) is not str:
-            places[cell if type(cell) is int else trial_id(sheet, cell, row)].append(at)
+        if type(cell := cells[row]) is int:
+            own = places[cell]
+        elif type(cell) is not str:
+            own = places[trial_id(sheet, cell, row)]
         else:
-            (known.get(cell) or known.setdefault(cell, places[trial_id(sheet, cell, row)])).append(
-                at
-            )
+            own = known.get(cell) or known.setdefault(cell, places[trial_id(sheet, cell, row)])
+        own.append(at)
+    is_vague = column and "trial" not in choices.given and names.fits(f"name|{INDEX}", column)
+    if metrics := is_vague and names.named(_METRIC, map(str, places)):
+        raise choices.error(
+            f"{names.listed(metrics)} could be metrics; if {column!r} does name the trials, "
+            f"give it with {flag('trial')}"
+        )
     unscored = defaultdict(list)
     for row in sorted(set(range(len(cells))).difference(whole.rows)):
         if not is_blank(cells[row]) and cells[row] == cells[row]:
@@ -49,22 +56,27 @@ def by_trial(whole: Run, sheet: Sheet, column: str | None, choices: Choices) -> 
     return _without_summaries(runs, sheet, choices)
 
 
+def _summarizes(run: Run, trials: list[Run]) -> bool:
+    """A trial may well be called "mean", so its scores must be the means too."""
+    peers: dict[int, list[float]] = defaultdict(list)
+    for trial in trials:
+        for step, score in zip(trial.steps, trial.scores, strict=True):
+            peers[step] += [score] * math.isfinite(score)
+    own = [(peers[step], score) for step, score in zip(run.steps, run.scores, strict=True)]
+    shared = [(others, score) for others, score in own if len(others) > 1]
+    return bool(shared) and any(
+        all(math.isclose(of(others), score, rel_tol=0.01) for others, score in shared)
+        for of in (sum, min, max, statistics.mean, statistics.median, statistics.stdev)
+    )
+
+
 def _without_summaries(runs: list[Run], sheet: Sheet, choices: Choices) -> list[Run]:
-    """A trial may well be called "mean", so its first score must be one too."""
-    named = [run for run in runs if run.steps and names.fits(names.SUMMARY, str(run.name))]
-    trials, summaries = {run.name for run in runs} - {run.name for run in named}, []
-    for run in named:
-        step, score = run.steps[0], run.scores[0]
-        peers = [
-            one.scores[one.steps.index(step)]
-            for one in runs
-            if one.name in trials and step in one.steps
-        ]
-        is_plain = len(peers) > 1 and all(abs(peer) < 1e100 for peer in peers)
-        if is_plain and any(math.isclose(of(peers), score, rel_tol=0.01) for of in _STATISTICS):
-            summaries.append(run.name)
-        elif names.fits(".*totals?", str(run.name)):
-            raise sheet.error(run.rows[0], f"{run.name!r} looks like a sum; remove or rename it")
+    named = {run.name: run for run in runs if run.rows and names.fits(names.SUMMARY, str(run.name))}
+    trials = [run for run in runs if run.name not in named]
+    summaries = [name for name, run in named.items() if _summarizes(run, trials)]
+    for name, run in named.items():
+        if name not in summaries and names.fits(".*totals?", str(name)):
+            raise sheet.error(run.rows[0], f"{name!r} looks like a sum; remove or rename it")
     choices.note("Summaries of the other trials, left out", summaries)
     return [run for run in runs if run.name not in summaries]
 
@@ -99,15 +111,11 @@ def _runs(
     sheet: Sheet, columns: Mapping[str, int], choices: Choices, blank: float | None = None
 ) -> list[Run]:
     likely = names.trials(sheet.columns) or names.named(INDEX, sheet.columns)
-    trial = (
-        choices.choose("trial", sheet.columns, likely)
-        if likely or "trial" in choices.given
-        else None
-    )
-    rows, steps, scores = [], [], []
-    for row, cells in enumerate(
-        zip(*map(Numbers(sheet, list(columns)).scores, columns), strict=True)
-    ):
+    trial = None
+    if likely or "trial" in choices.given:
+        trial = choices.choose("trial", sheet.columns, likely)
+    numbers, rows, steps, scores = Numbers(sheet, list(columns)), [], [], []
+    for row, cells in enumerate(zip(*map(numbers.scores, columns), strict=True)):
         for step, cell in zip(columns.values(), cells, strict=True):
             if (score := blank if cell is None else cell) is not None:
                 rows.append(row)
@@ -121,18 +129,14 @@ def read_row_per_trial(sheet: Sheet, choices: Choices) -> Source:
     families = step_columns(sheet.columns)
     family = choices.choose("metric", families)
     runs = _runs(sheet, families[family], choices)
-    choices.passed_over["metric"] += (
-        name
-        for name in sheet.columns
-        if not _STEP_COLUMN.fullmatch(name) and name != choices.chosen.get("trial")
-    )
-    nan = None if sheet.format == "data frame" else "diverged"
+    others = (name for name in sheet.columns if not _STEP_COLUMN.fullmatch(name))
+    choices.passed_over["metric"] += names.scores(others)
+    nan = None if sheet.is_frame else "diverged"
     if family == "intermediate_values_#":  # Optuna's trials_dataframe()
-        finals = Numbers(sheet, ["value"]).scores("value") if "value" in sheet.columns else ()
         nan = "missing"
-        runs = [
-            run._replace(final=finals[run.rows[0]]) if finals and run.rows else run for run in runs
-        ]
+        if "value" in sheet.columns:
+            finals = Numbers(sheet, ["value"]).scores("value")
+            runs = [run._replace(final=finals[run.rows[0]]) if run.rows else run for run in runs]
     folds = names.fits(names.FOLD, family)
     return Source(f"wide {sheet.format} table", runs, folds=folds, step="one column each", nan=nan)
 

@@ -29,6 +29,10 @@ class Sheet:
     unit: str = "row"
     delimiter: str | None = None
 
+    @property
+    def is_frame(self) -> bool:
+        return self.format == "data frame"
+
     def place(self, *rows: int) -> str:
         lines = sorted({self.lines[row] for row in rows})
         return f"{self.source}, {self.unit}{'s' * (len(lines) > 1)} {' and '.join(map(str, lines))}"

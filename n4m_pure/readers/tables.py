@@ -22,12 +22,13 @@ from n4m_pure.readers.row_per_trial import (
     step_columns,
 )
 from n4m_pure.readers.runs import Run, Source
-from n4m_pure.readers.sheet import Sheet
+from n4m_pure.readers.sheet import INDEX, Sheet
 from n4m_pure.replay.curves import natural_key
 
 _CHART_COLUMN = re.compile(r"(.+) - (.+?)(__MIN|__MAX)?")
 _AS_TRIALS = f"list the columns that are trials, as in 'a,b' or 'run*', in {flag('trial')}"
 _EITHER = f"{flag('metric')}, or {_AS_TRIALS}"
+_PLAINLY_A_SCORE = f"({names.SPLIT})_.*({names.MEASURE}).*"
 # A column this many times larger or smaller than the others measures something else.
 _OTHER_SCALE = 10
 
@@ -53,15 +54,12 @@ def read_table(sheet: Sheet, choices: Choices) -> Source:
         return _read_chart_export(sheet, choices)
     if names.trials(header):
         return _read_long_table(sheet, choices)
-    trials, scores = _named_like_trials(header), names.scores(header)
     if "metric" not in given:
-        if set(scores) <= set(trials):
+        trials, scores = set(_named_like_trials(header)), names.scores(header)
+        if trials.issuperset(scores):
             return _read_column_per_trial(sheet, choices)
-        is_plain = names.named(f"({names.SPLIT})_.*({names.MEASURE}).*", scores)
-        unknown = set(_possible_trials(sheet)).difference(
-            scores, names.steps(header), [given.get("step")]
-        )
-        if trials or (unknown and not is_plain):
+        unknown = set(_possible_trials(sheet)).difference(scores, step_is_given)
+        if unknown & trials or (unknown and not names.named(_PLAINLY_A_SCORE, scores)):
             raise choices.error(f"its columns could be trials or metrics; name one with {_EITHER}")
     log = table_log("0", sheet)
     metric = choose_metric([log], choices, f", or {_AS_TRIALS}")
@@ -73,9 +71,8 @@ def _read_long_table(sheet: Sheet, choices: Choices) -> Source:
     trial = choices.choose("trial", sheet.columns, names.trials(sheet.columns))
     log = table_log("", sheet, taken=[trial])
     step = choices.choose("step", [trial, *log.header], names.steps(log.header))
-    runs = by_trial(
-        run_in(log, step, choose_metric([log], choices), choices), sheet, trial, choices
-    )
+    whole = run_in(log, step, choose_metric([log], choices), choices)
+    runs = by_trial(whole, sheet, trial, choices)
     falls = any(list(dict.fromkeys(run.steps)) != sorted(set(run.steps)) for run in runs)
     rows = sorted((run.rows[0], run.rows[-1]) for run in runs if run.rows)
     if falls and any(one[1] > other[0] for one, other in pairwise(rows)):
@@ -98,15 +95,14 @@ def _named_like_trials(header: Collection[str]) -> list[str]:
 def _columns_as_runs(sheet: Sheet, step: str, columns: Sequence[str], kind: str) -> Source:
     numbers = Numbers(sheet, [*columns, step])
     runs = [numbers.run(name, step, name) for name in columns]
-    return Source(
-        kind, runs, metric="the cells", nan=None if sheet.format == "data frame" else "diverged"
-    )
+    return Source(kind, runs, metric="the cells", nan=None if sheet.is_frame else "diverged")
 
 
 def _possible_trials(sheet: Sheet) -> list[str]:
-    beside = set(names.named(f"{names.ASIDE}|{names.SUMMARY}", sheet.columns))
-    beside.difference_update(_named_like_trials(sheet.columns))
-    return [name for name in sheet.columns if name not in beside and sheet.holds_numbers(name)]
+    beside = f"{names.ASIDE}|{names.SUMMARY}|{names.STEP}|{names.MAYBE_STEP}"
+    return [
+        one for one in sheet.columns if not names.fits(beside, one) and sheet.holds_numbers(one)
+    ]
 
 
 def _read_column_per_trial(sheet: Sheet, choices: Choices) -> Source:
@@ -117,7 +113,7 @@ def _read_column_per_trial(sheet: Sheet, choices: Choices) -> Source:
     else:
         columns = [name for name in _possible_trials(sheet) if name != step]
         choices.chosen["trial"], sure = "one column each", _named_like_trials(others)
-    choices.note("Columns that are no trials (see --trial)", sorted(set(others) - set(columns)))
+    choices.note("Columns that are no trials (see --trial)", sorted({*others} - {*columns, INDEX}))
     source = _columns_as_runs(sheet, step, columns, f"wide {sheet.format} table")
     if strays := sorted(_of_another_scale(source.runs).difference(sure), key=str):
         raise choices.error(

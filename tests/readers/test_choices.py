@@ -31,7 +31,18 @@ def test_columns_are_trials_though_one_is_spelt_like_a_metric(header, table):
 
 @pytest.mark.parametrize(
     "other",
-    ["lr", "learning rate", "lr-Adam", "time (s)", "elapsed", "Mean", "best", "std", "GPU_mem"],
+    [
+        "lr",
+        "learning rate",
+        "lr-Adam",
+        "time (s)",
+        "elapsed",
+        "Mean",
+        "best",
+        "std",
+        "GPU_mem",
+        "run_time",
+    ],
 )
 def test_a_setting_or_a_summary_is_no_trial(other, table):
     path = table(f"epoch,a,b,{other}", "0,4,2,3", "1,3,1,2")
@@ -184,6 +195,7 @@ def log(column, curve):
         ("eval/{}.csv", "train/{}.csv", "loss", "eval/loss"),
         ("{}/val_log.csv", "{}/log.csv", "loss", "val/loss"),
         ("{}/test/progress.csv", "{}/train/progress.csv", "loss", "test/loss"),
+        ("{}/val.csv", "{}/train.csv", "value", "val"),
         ("{}/val_loss.csv", "{}/acc.csv", "value", "val_loss"),
         ("run-{}-tag-val_loss.csv", "run-{}-tag-loss.csv", "Value", "val_loss"),
     ],
@@ -229,6 +241,32 @@ def test_a_resumption_from_an_older_checkpoint_is_a_question(tmp_path):
     with pytest.raises(DataError, match="as if it resumed"):
         inspect(tmp_path)
     assert scores(tmp_path, restarts="replace") == {"version_0": {0: 4, 1: 3, 2: 2, 3: 1}}
+
+
+def test_a_last_report_one_step_on_is_kept_within_an_epoch(table):
+    path = table("epoch,step,eval_loss", "0.48,10,3", "0.95,20,2", "1,21,1")
+    assert scores(path) == {"0": {10: 3, 20: 2, 21: 1}}
+
+
+def test_a_lightning_log_that_pandas_has_read(table):
+    path = table("epoch,step,loss,val_loss", "0,4,9,", "0,9,,4", "1,14,9,", "1,19,,3", "0,0,,1")
+    found = scores(pd.read_csv(path), metric="val_loss", nan="missing")
+    assert found == scores(path, metric="val_loss") == {"0": TWO["a"]}
+
+
+@pytest.mark.parametrize(
+    "lines", [("name,step,value", "loss,0,1", "acc,0,2"), (",0,1", "loss,1,1", "acc,2,2")]
+)
+def test_rows_that_are_named_like_metrics_are_a_question(lines, table):
+    with pytest.raises(DataError, match="'loss', 'acc' could be metrics"):
+        inspect(table(*lines))
+    assert list(scores(table(*lines), trial=lines[0].split(",")[0] or "index")) == ["loss", "acc"]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "records"])
+def test_a_long_frame_as_json(orient, table):
+    frame = pd.DataFrame({"trial": [7, 7], "step": [0, 1], "hausdorff": [4, 3]})
+    assert scores(table(frame.to_json(orient=orient))) == scores(frame) == {7: TWO["a"]}
 
 
 @pytest.mark.parametrize("steps", [(0, 50, 100), (49, 49, 49), (0, 1, 2)])

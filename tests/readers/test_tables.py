@@ -208,6 +208,7 @@ def test_where_several_could_be_meant_the_user_chooses(read):
         ('run,step,loss,note\na,0,1,"x\nb,0,3,y"\nb,1,3,\n', "line 2: a quote is left open"),
         ('run,step,loss\n"a,0,1\nb,0,3\n', "line 2: a quote is left open"),
         ('{\n"a": [1],\n"b": [1,]\n}', "line 3: it is not valid JSON"),
+        ('# A title\n{"run": 1, "step": 0, "loss": 1}\n', "line 1: it is not valid JSON"),
         ("[" * 5000, "too deeply nested"),
         ("trial,step,score\n", "holds no reports"),
         ("", "holds no table"),
@@ -250,6 +251,8 @@ def test_a_long_cell_and_a_note_of_several_lines_are_read(read):
     rows = [(*row, note) for row, note in zip(ROWS, notes, strict=True)]
     assert same(read(lines(rows, "trial,step,score,note")))
     assert csv.field_size_limit() == limit
+    records = (dict(zip(("trial", "step", "score", "note"), row, strict=True)) for row in rows)
+    assert same(read("\n".join(map(json.dumps, records))))
 
 
 def test_mangled_files_are_read_or_refused_but_never_crash(read):

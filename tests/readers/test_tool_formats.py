@@ -197,7 +197,7 @@ def test_our_own_steps_are_folds_where_the_rule_races_them(rule, tmp_path, comma
     for source in (tracker, tmp_path / "tracked"):
         assert read_curves(source).final_losses == ((2, 3) if folds else (4, 3))
     compared = command("compare", tmp_path / "study", "--orders", 2, "--json").json
-    assert any("Asha" in result["rule"] for result in compared["rules"]) != folds
+    assert any("PairedRacing" in result["rule"] for result in compared["rules"]) == folds
 
 
 def test_one_objective_of_a_journal_with_its_final_score(tmp_path):
