@@ -20,7 +20,7 @@ import optuna
 from optuna.storages.journal import JournalFileBackend
 
 from benchmarks.workloads import ask_report_tell, learning_curves, print_header, print_row, seconds
-from n4m_pure import Median, Optimizer
+from n4m_pure import Optimizer
 from n4m_pure.journal.lines import Cursor, sealed
 
 COMMAND = [sys.executable, "-m", "n4m_pure"]
@@ -207,7 +207,7 @@ def optuna_journal(path, count):
 
 def our_journal(path, count):
     """A real study of 200 trials, again and again."""
-    with Optimizer(pruner=Median(), journal=path, fsync=False) as study:
+    with Optimizer(journal=path, fsync=False) as study:
         used = ask_report_tell(study, learning_curves(200, 50))
     header, *entries = map(json.loads, path.read_text().splitlines())
     for fields in (header, *entries):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from argparse import ArgumentParser, Namespace
 from typing import Any, NamedTuple, get_args
 
@@ -57,7 +58,11 @@ class Loaded(NamedTuple):
 
 
 def read(options: Namespace) -> Reading:
-    return inspect(options.path, **{name: getattr(options, name) for name in _READER_OPTIONS})
+    gc.disable()  # It would spend up to a quarter of the time on lists that are all still in use.
+    try:
+        return inspect(options.path, **{name: getattr(options, name) for name in _READER_OPTIONS})
+    finally:
+        gc.enable()
 
 
 def facts_of(reading: Reading, curves: Curves) -> dict[str, Any]:

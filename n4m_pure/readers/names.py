@@ -14,7 +14,7 @@ SPLIT = f"{TRAINING}|val|valid|validation|test|eval|evaluation|dev"
 MEASURE = (
     "score|loss|logloss|acc|accuracy|error|err|rmse|mse|mae|mape|auc|auroc|f1|r2|bleu|rouge|wer"
     "|perplexity|ppl|reward|return|objective|value|metrics?|result|dice|m?iou|map|precision|recall"
-    "|psnr|ssim|kappa|mcc"
+    "|psnr|ssim|kappa|mcc|sensitivity|specificity|ndcg|mrr|fid|nll|elbo|entropy"
 )
 SCORE = rf"(.*_)?({SPLIT}|mean|best)?({MEASURE})\d*(_.*)?|({SPLIT})(_.*)?"
 SUMMARY = (

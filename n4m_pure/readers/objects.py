@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -59,6 +59,12 @@ def as_sheet(value: Any, source: str, choices: Choices) -> Sheet | None:
         return _sheet_of_columns(_frame_columns(value), source, "data frame")
     if fields := getattr(getattr(value, "dtype", None), "names", None):
         value = {name: value[name] for name in fields}
+    match value:  # The other ways in which `to_json` writes a frame.
+        case {"schema": dict(), "data": list(records)}:
+            value = records
+        case {"columns": list(header), "index": list(index), "data": [list(), *_] as rows}:
+            cells = (dict(zip(map(str, index), own, strict=False)) for own in zip_longest(*rows))
+            value = dict(zip(map(str, header), cells, strict=False))
     if isinstance(value, list | tuple) and value and all(isinstance(row, Mapping) for row in value):
         named = all(isinstance(key, str) for key in value[0])
         return sheet_of_records(enumerate(value), source) if named else None
@@ -68,7 +74,7 @@ def as_sheet(value: Any, source: str, choices: Choices) -> Sheet | None:
     is_nested = all(isinstance(one, Mapping) and set(map(type, one)) == {str} for one in columns)
     is_flat = all(isinstance(one, list | tuple | range) for one in columns)
     if choices.has_steps(value) or names.named(CV_COLUMN, value):
-        fits = all(isinstance(one, Collection) and not isinstance(one, str) for one in columns)
+        fits = all(isinstance(one, Iterable) and not isinstance(one, str) for one in columns)
         return _sheet_of_columns(value.items(), source, "dict") if fits else None
     if is_nested and choices.has_steps(columns[0]):
         return sheet_of_records(enumerate(columns), source)

@@ -90,6 +90,8 @@ def reading_of(source: Source, choices: Choices) -> Reading:
     runs = [part for run in runs for part in with_rising_steps(run, restarts, choices)]
     if not runs:
         raise choices.error("it holds no reports")
+    padded = [run.name for run in runs if run.scores[0] and not any(run.scores[-2:])]
+    choices.note("Trials that end in zeros, read as scores and not as padding", padded)
     completed = (None, *_completed_statuses(runs, choices))
     for option in sorted(choices.given.keys() - choices.chosen.keys()):
         raise choices.error(f"{flag(option)} has no use in this source ({source.format})")

@@ -129,6 +129,7 @@ def read_row_per_trial(sheet: Sheet, choices: Choices) -> Source:
     families = step_columns(sheet.columns)
     family = choices.choose("metric", families)
     runs = _runs(sheet, families[family], choices)
+    choices.chosen["metric"] = "the cells" if family == "#" else family
     others = (name for name in sheet.columns if not _STEP_COLUMN.fullmatch(name))
     choices.passed_over["metric"] += names.scores(others)
     nan = None if sheet.is_frame else "diverged"

@@ -263,7 +263,17 @@ def test_rows_that_are_named_like_metrics_are_a_question(lines, table):
     assert list(scores(table(*lines), trial=lines[0].split(",")[0] or "index")) == ["loss", "acc"]
 
 
-@pytest.mark.parametrize("orient", ["columns", "index", "records"])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_a_wide_frame_as_json(orient, table):
+    assert scores(table(pd.DataFrame(TWO).rename_axis("epoch").to_json(orient=orient))) == TWO
+
+
+def test_zeros_that_could_be_padding_are_named():
+    [note] = inspect([[4, 3, 2], [5, 0, 0]]).notes
+    assert note == "Trials that end in zeros, read as scores and not as padding: '1'."
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "records", "split", "table"])
 def test_a_long_frame_as_json(orient, table):
     frame = pd.DataFrame({"trial": [7, 7], "step": [0, 1], "hausdorff": [4, 3]})
     assert scores(table(frame.to_json(orient=orient))) == scores(frame) == {7: TWO["a"]}
