@@ -23,7 +23,7 @@ _CSV, _EVENTS, _JSON = "CSV logs", "TensorBoard event files", "JSON logs"
 _DOWNLOAD = re.compile(r"(.*/|)run[-_](.+)-tag-(.+)")  # As TensorBoard names one.
 _HOLDS_SPLIT = rf"(.*[\W_]|)({names.SPLIT})([\W_].*|)"
 _ENDS_IN_METRIC = rf"(|.*?[\W_])((?:(?:{names.SPLIT})_)?(?:{names.MEASURE}|lr))()"
-_JSON_OPENING = r'\A\s*(\{|\[\s*[\[{\]])|\n\{"'  # Also below a title, to name that as the fault.
+_JSON_OPENING = r"\s*(\{|\[\s*[\[{\]])"
 _JSON_LINES = rb"\s*\{(.*\}[ \t]*\n\s*\S|[^\n\[{]*\}\s*$)"  # Or one flat object.
 _ENDING = re.compile(r"(?i)\.(csv|tsv|log|jsonl?)(\.gz)?$")
 
@@ -33,7 +33,8 @@ def content_of(path: Path, choices: Choices) -> Any:
     text = open_text(path)
     top = text.read(1 << 16)
     text.seek(0)
-    if not re.search(_JSON_OPENING, top):
+    # JSON below a title counts too, so that the error names the title.
+    if not re.match(_JSON_OPENING, top) and '\n{"' not in top:
         return read_delimited(text, str(path), choices)
     data = text.read().replace("\r\n", "\n").replace("\r", "\n").encode()
     if re.match(_JSON_LINES, data):
