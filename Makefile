@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray test-wheel test-oldest lint bench mutate
+.PHONY: demo test test-ray test-dask test-wheel test-oldest lint bench mutate
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -18,6 +18,12 @@ test-ray: .venv/.ray
 	if [ -x "$(LOOPBACK_ONLY)" ]; then \
 		N4M_RAY_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/ray/test_tuner.py; \
 	else echo "Skipped the tests that start Ray: set LOOPBACK_ONLY to an isolating wrapper."; fi
+
+test-dask: .venv/.dev
+	$(BIN)/python -m pip install --quiet distributed
+	if [ -x "$(LOOPBACK_ONLY)" ]; then \
+		N4M_DASK_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/dask; \
+	else echo "Skipped the tests that start Dask: set LOOPBACK_ONLY to an isolating wrapper."; fi
 
 test-wheel: .venv/.dev
 	rm -rf dist
@@ -41,7 +47,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
-	for name in peers scaling interfaces memory journal adapters replay; do \
+	for name in peers scaling interfaces memory journal adapters replay readers search; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 mutate: .venv/.dev

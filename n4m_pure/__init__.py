@@ -50,7 +50,7 @@ from n4m_pure.version import __version__
 
 if TYPE_CHECKING:
     from n4m_pure.readers import read_curves
-    from n4m_pure.replay import Curve, Curves, compare, orders, simulate
+    from n4m_pure.replay import Curve, Curves, compare, orders, simulate, simulate_search, sweep
     from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler
     from n4m_pure.shell import Optimizer, Tracker, audit, explain, read_journal
 
@@ -118,6 +118,8 @@ __all__ = [
     "read_curves",
     "read_journal",
     "simulate",
+    "simulate_search",
+    "sweep",
 ]
 
 
@@ -125,7 +127,7 @@ __all__ = [
 _ON_DEMAND = {
     "search": ("Categorical", "Float", "GridSampler", "Int", "RandomSampler"),
     "shell": ("Optimizer", "Tracker", "audit", "explain", "read_journal"),
-    "replay": ("Curve", "Curves", "compare", "orders", "simulate"),
+    "replay": ("Curve", "Curves", "compare", "orders", "simulate", "simulate_search", "sweep"),
     "readers": ("read_curves",),
 }
 

@@ -34,18 +34,26 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _complain(cause: object) -> None:
+    print(f"n4m-pure: error: {printable(cause)}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    # Python gives None for a closed one. This one fails at its first write, as a full disk does.
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     try:
         options = _parser().parse_args(arguments)
         status = options.run(options) or 0
         sys.stdout.flush()
     except Error as error:
-        print(f"n4m-pure: error: {printable(error)}", file=sys.stderr)
+        _complain(error)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # A reader such as `head` has seen enough. Python would complain again on its last flush.
+    except OSError as error:
+        # Python would complain again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # A reader such as `head` has seen enough.
+            _complain(f"{error.filename or 'standard output'}: {error.strerror}")
         return 1
     return status

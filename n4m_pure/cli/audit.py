@@ -7,7 +7,9 @@ from collections.abc import Iterator
 
 import attrs
 
-from n4m_pure.cli.output import say, say_json
+from n4m_pure.cli.output import manifest_of_file, say, say_json
+from n4m_pure.cli.own_rules import add_module_argument, classes_in
+from n4m_pure.journal.reader import reading
 from n4m_pure.rules import parse_rule
 from n4m_pure.shell import Audit, audit
 
@@ -15,17 +17,24 @@ from n4m_pure.shell import Audit, audit
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("journal", metavar="JOURNAL")
     parser.add_argument("--rule", help="judge by this rule, and not by the journal's own")
+    add_module_argument(parser)
 
 
 def run(options: Namespace) -> int:
-    found = audit(options.journal, None if options.rule is None else parse_rule(options.rule))
+    with reading(options.journal) as (header, _):
+        if options.rule is None and options.module is None:
+            rule = header.required_rule(options.journal, "rule")
+        else:
+            rule = parse_rule(options.rule or header.rule, classes_in(options.module))
+    found = audit(options.journal, rule)
     first = found.first_mismatch
     if options.json:
         details = first and attrs.asdict(first, recurse=False)
         fields = {
             name: one for name, one in attrs.asdict(found, recurse=False).items() if one is not None
         }
-        say_json(fields | {"first_mismatch": details})
+        manifest = manifest_of_file(options.journal, rule)
+        say_json(fields | {"first_mismatch": details, "manifest": manifest})
     else:
         say(*_lines(found))
     return 0 if first is None else 1

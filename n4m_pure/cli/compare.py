@@ -1,12 +1,8 @@
-"""Show what each rule would have saved on recorded curves, at what risk, and which to use."""
+"""Recommend a rule for your next sweep, and show what each would save and risk."""
 
 from __future__ import annotations
 
-import os
-import signal
 from argparse import ArgumentParser, Namespace
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +10,11 @@ import attrs
 
 from n4m_pure.cli import source
 from n4m_pure.cli.output import progress_bar, say, say_json, say_table
+from n4m_pure.cli.own_rules import rule_of
+from n4m_pure.cli.processes import cores, pool_of
 from n4m_pure.replay import Comparison, Estimate, Result, compare, summary
-from n4m_pure.replay.compare import REGRET_WEIGHT
-from n4m_pure.rules import parse_rule, settings
+from n4m_pure.replay.advice import REGRET_WEIGHT
+from n4m_pure.rules import settings
 from n4m_pure.rules.rungs import missed_rungs
 
 # Below this many reports in the table, starting processes costs more than it saves.
@@ -26,8 +24,13 @@ FEWEST_REPORTS_FOR_PROCESSES = 500
 def add_arguments(parser: ArgumentParser) -> None:
     source.add_replay_arguments(parser)
     parser.add_argument("--rule", action="append", help="a rule to compare; repeat for several")
-    parser.add_argument("--orders", type=int, metavar="N", help="start orders (default: 10 to 40)")
-    parser.add_argument("--seed", type=int, default=0, help="seeds the start orders (default: 0)")
+    parser.add_argument(
+        "--orders", type=int, metavar="N", help="sweeps to resample (default: 8 to 32)"
+    )
+    parser.add_argument(
+        "--trials", type=int, metavar="N", help="of your next sweep (default: as PATH)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="seeds the resampling (default: 0)")
     parser.add_argument(
         "--regret-weight",
         type=float,
@@ -39,17 +42,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with plots")
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _leave_ctrl_c_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
 def run(options: Namespace) -> None:
-    rules = options.rule and [parse_rule(text) for text in options.rule]
-    processes = _cores() if options.processes is None else options.processes
+    rules = options.rule and [rule_of(text, options.module) for text in options.rule]
+    processes = cores() if options.processes is None else options.processes
     settings.as_integer("--processes", processes, least=1)
     if options.html:
         from n4m_pure.report import page
@@ -57,36 +52,38 @@ def run(options: Namespace) -> None:
         page.check_target(options.html)
     curves, facts, notes = source.load(options)
     notes += (advice for rule in rules or () for advice in missed_rungs(rule, curves.steps))
-    with ExitStack() as stack:
-        executor = None
-        if processes > 1 and curves.steps_total >= FEWEST_REPORTS_FOR_PROCESSES:
-            executor = ProcessPoolExecutor(processes, initializer=_leave_ctrl_c_to_the_parent)
-            stack.enter_context(executor)
+    if curves.steps_total < FEWEST_REPORTS_FOR_PROCESSES:
+        processes = 1
+    with pool_of(processes) as executor, progress_bar("compare") as progress:
         comparison = compare(
             curves,
             rules,
             workers=options.workers,
             orders=options.orders,
+            trials=options.trials,
             seed=options.seed,
             regret_weight=options.regret_weight,
             executor=executor,
-            progress=stack.enter_context(progress_bar("compare")),
+            progress=progress,
         )
-    if options.json:
-        say_json(facts | _fields(comparison) | {"notes": notes + summary.caveats(comparison)})
-    else:
-        _say(comparison, notes)
-    if options.html:
-        page.write_page(
-            comparison, options.html, title=Path(options.path).resolve().name, notes=notes
-        )
+    try:
+        if options.json:
+            say_json(facts | _fields(comparison) | {"notes": notes + summary.caveats(comparison)})
+        else:
+            _say(comparison, notes)
+    finally:  # Neither output may be lost because the other could not be written.
+        if options.html:
+            title = Path(options.path).resolve().name
+            page.write_page(comparison, options.html, title=title, notes=notes)
 
 
 def _say(comparison: Comparison, notes: list[str]) -> None:
-    say(summary.headline(comparison.curves, comparison.workers), *notes, "")
+    say(*summary.advice(comparison), "")
+    if code := summary.code(comparison):
+        say(*(f"    {line}" for line in code), "")
     say_table(summary.table(comparison))
-    say("", *summary.advice(comparison), "")
-    say(*(f"    {line}" for line in summary.code(comparison)), "", *summary.caveats(comparison))
+    say("", summary.headline(comparison.curves, comparison.workers), *notes)
+    say(*summary.caveats(comparison))
 
 
 def _fields(comparison: Comparison) -> dict[str, Any]:
@@ -107,4 +104,7 @@ def _fields(comparison: Comparison) -> dict[str, Any]:
         "rules": [plain(result) | {"front": result in front} for result in comparison.results],
         "regret_weight": comparison.regret_weight,
         "recommended": comparison.recommended and plain(comparison.recommended),
+        "why_none": comparison.why_none,
+        "code": summary.code(comparison),
+        "manifest": comparison.manifest,
     }

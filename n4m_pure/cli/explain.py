@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from n4m_pure.cli.output import say, say_json
+from n4m_pure.cli.output import manifest_of_file, say, say_json
 from n4m_pure.shell import explain
 
 
@@ -28,5 +28,6 @@ def run(options: Namespace) -> None:
             "params": story.params,
             **ending,
             "reports": reports,
+            "manifest": manifest_of_file(options.journal, story.rule),
         }
     )

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from n4m_pure.cli import source
 from n4m_pure.cli.output import figure, say, say_json, say_table
+from n4m_pure.replay.manifest import Manifest, digest_of
 
 MOST_TRIALS_SHOWN = 5
 
@@ -37,7 +38,8 @@ def run(options: Namespace) -> None:
     }
     notes = source.remarks(reading, curves, options.raw_steps)
     if options.json:
-        say_json(facts | {"passed_over": reading.passed_over, "notes": notes})
+        manifest = Manifest.of([], digest_of(curves), None)
+        say_json(facts | {"passed_over": reading.passed_over, "manifest": manifest, "notes": notes})
         return
     facts["direction"] = direction or "not stated; a replay needs --direction"
     say_table([(name.replace("_", " "), value) for name, value in facts.items()], left=2)

@@ -7,9 +7,9 @@ from typing import Any
 
 from n4m_pure.cli import source
 from n4m_pure.cli.output import progress_bar, say, say_json, say_table
+from n4m_pure.cli.own_rules import rule_of
 from n4m_pure.replay import OrderAnalysis, Witness, orders
 from n4m_pure.replay.summary import headline
-from n4m_pure.rules import parse_rule
 from n4m_pure.rules.expression import expression
 
 MOST_SHOWN = 20
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    rule = parse_rule(options.rule)
+    rule = rule_of(options.rule, options.module)
     curves, facts, notes = source.load(options)
     with progress_bar("orders") as progress:
         found = orders(
@@ -37,7 +37,7 @@ def run(options: Namespace) -> None:
     if options.json:
         keys = (
             *("exhaustive", "orders", "independent", "order_dependent"),
-            *("survival", "winner_lost", "winner_ever_lost"),
+            *("survival", "winner_lost", "winner_ever_lost", "manifest"),
         )
         witness = found.witness and _witness_fields(found.witness)
         fields = {key: getattr(found, key) for key in keys}
@@ -75,6 +75,7 @@ def _say_witness(witness: Witness) -> None:
         order = " ".join(map(str, side.order[:MOST_SHOWN]))
         more = " ..." if len(side.order) > MOST_SHOWN else ""
         say(f"  With {one} before {other} (start order {order}{more}):", f"    {side.verdict}")
+    say("To replay it, save the output of --json, and give that to simulate as --witness.")
 
 
 def _witness_fields(witness: Witness) -> dict[str, Any]:

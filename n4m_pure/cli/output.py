@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 import sys
@@ -9,6 +10,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import attrs
+
+from n4m_pure.replay import Manifest
 from n4m_pure.rules import Verdict
 
 
@@ -57,6 +61,8 @@ def _strict(value: Any) -> Any:
     if isinstance(value, Verdict):
         fields = {"prune": value.prune, "judged": value.judged, "sentence": str(value)}
         return _strict(fields | {"evidence": value.evidence})
+    if isinstance(value, Manifest):
+        value = attrs.asdict(value)
     if isinstance(value, Mapping):
         return {str(key): _strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -64,6 +70,11 @@ def _strict(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def manifest_of_file(path: str, *rules: object) -> Manifest:
+    with open(path, "rb") as file:
+        return Manifest.of(rules, hashlib.file_digest(file, "sha256").hexdigest(), None)
+
+
 def say_json(result: Mapping[str, Any]) -> None:
     """JSON has no NaN and no infinity: they become null."""
-    print(json.dumps(_strict(result), allow_nan=False, indent=2))
+    print(json.dumps(_strict(result), allow_nan=False, indent=2, default=repr))

@@ -6,6 +6,7 @@ import gc
 from argparse import ArgumentParser, Namespace
 from typing import Any, NamedTuple, get_args
 
+from n4m_pure.cli.own_rules import add_module_argument
 from n4m_pure.history.inputs import DIRECTIONS
 from n4m_pure.readers import Reading, inspect
 from n4m_pure.readers.names import listed
@@ -37,7 +38,13 @@ def add_source_arguments(parser: ArgumentParser) -> None:
         choices=get_args(Final),
         help="a trial's final score (default: as recorded, or else last, or mean for folds)",
     )
-    parser.add_argument("--raw-steps", action="store_true", help="do not renumber steps from 0")
+    steps = parser.add_mutually_exclusive_group()
+    steps.add_argument(
+        "--raw-steps", action="store_true", default=True, help="keep the source's steps (default)"
+    )
+    steps.add_argument(
+        "--renumber", action="store_false", dest="raw_steps", help="number the steps 0, 1, 2, ..."
+    )
 
 
 def add_replay_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +52,7 @@ def add_replay_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=int, default=1, metavar="N", help="trials that run at once (default: 1)"
     )
+    add_module_argument(parser)
 
 
 def add_rule_argument(parser: ArgumentParser) -> None:
@@ -98,7 +106,7 @@ def remarks(reading: Reading, curves: Curves, raw_steps: bool) -> list[str]:
     if not raw_steps and steps[-1] != len(steps) - 1:
         lines.append(
             f"The steps {steps[0]} to {steps[-1]} were renumbered 0 to {len(steps) - 1} "
-            "for the replay; --raw-steps keeps them."
+            "for the replay, so the rules count in those."
         )
     return lines
 

@@ -20,8 +20,9 @@ def mean_score(scores: Sequence[float]) -> float:
         return sum(score / len(scores) for score in scores)
 
 
-def median(column: Column) -> float:
-    return _middle(column.__getitem__, len(column))
+def median(ranked: Sequence[float]) -> float:
+    """Of a column, or of any sorted numbers."""
+    return _middle(ranked.__getitem__, len(ranked))
 
 
 def _middle(ranked: Callable[[int], float], count: int) -> float:

@@ -118,7 +118,8 @@ class Header:
         if rule is None:
             raise JournalError(
                 f"{path} was written under {self.rule[:200]!r}, which holds a user's rule, "
-                f"and a journal never imports code: pass that rule in Python, as {argument}=..."
+                f"and a journal never imports code: pass that rule in Python, as {argument}=..., "
+                "or name its module to the command, with --module"
             )
         return rule
 

@@ -1,53 +1,51 @@
-"""Replays several rules over the same seeded start orders, and recommends one."""
+"""Tells what each rule would do on the next sweep like a recorded one, and recommends one."""
 
 from __future__ import annotations
 
-import statistics
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from math import inf
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
+from math import nan
+from statistics import fmean
+from typing import NamedTuple
 
 import attrs
 
 from n4m_pure.errors import SettingError
 from n4m_pure.history import TrialId
+from n4m_pure.replay import advice, estimates, resample
+from n4m_pure.replay.advice import REGRET_WEIGHT, Run
+from n4m_pure.replay.clock import seeded_jobs
 from n4m_pure.replay.curves import Curves, as_curves
-from n4m_pure.replay.estimates import Estimate, chance_of, mean_of
-from n4m_pure.replay.grid import default_rules
-from n4m_pure.replay.simulate import shuffled, simulate
+from n4m_pure.replay.estimates import Estimate
+from n4m_pure.replay.grid import default_rule, default_rules
+from n4m_pure.replay.manifest import Manifest, digest_of
+from n4m_pure.replay.prizes import Prizes, better_trials_lost
+from n4m_pure.replay.simulate import replay
+from n4m_pure.replay.simulation import steps_unrecorded
+from n4m_pure.replay.tasks import Executor, results_of
 from n4m_pure.rules import Rule, settings
-from n4m_pure.rules.protocol import as_rule
 
 # By default, each rule is offered about this many reports, within the bounds on the orders.
-REPORTS_PER_RULE = 1_000_000
-FEWEST_ORDERS, MOST_ORDERS = 10, 40
+REPORTS_PER_RULE = 200_000
+FEWEST_ORDERS, MOST_ORDERS = 8, 32
 RULES_PER_TASK = 4
-REGRET_WEIGHT = 10.0
-
-
-class _Run(NamedTuple):
-    steps: float
-    steps_at_most: float
-    time: float | None
-    regret: float | None
-    winner_lost: bool
-    censored: int
-    survived: bytes
 
 
 @attrs.frozen(kw_only=True)
 class Result:
-    """One rule, over many start orders. Steps and time are shares of all that was recorded."""
+    """What one rule should do on the next sweep. Steps and time are shares of those unpruned."""
 
     rule: Rule
-    orders: int
+    orders: int  # How many resampled sweeps it was played on.
     steps_used: Estimate
     steps_used_at_most: float  # Had each censored trial run on to the last step.
     time_used: Estimate | None  # None unless every curve was timed.
     regret: Estimate | None  # None unless some curve ends on a finite score.
+    relative_regret: Estimate | None  # As a share of the gap from the best to the median trial.
     winner_lost: Estimate | None
     censored: float
-    survival: Mapping[TrialId, float] = attrs.field(repr=False)
+    survival: Mapping[TrialId, float] = attrs.field(repr=False)  # NaN for a trial never drawn.
 
     def beats(self, other: Result) -> bool:
         """It is no worse in steps or in regret, and better in one."""
@@ -59,13 +57,16 @@ class Result:
 
 @attrs.frozen(kw_only=True)
 class Comparison:
-    curves: Curves
+    curves: Curves  # As they were replayed, so in the steps that the rules mean.
+    trials: int  # Of the next sweep.
     workers: int
     seed: int
-    results: tuple[Result, ...]  # Over all orders.
+    results: tuple[Result, ...]  # From all trials.
     regret_weight: float
-    # Chosen on the first half of the orders, with its figures from the second half alone.
+    # Chosen on half of the trials, with its figures from the other half alone.
     recommended: Result | None
+    why_none: str | None  # Where nothing is recommended: the cause, and what would help.
+    manifest: Manifest
 
     @property
     def front(self) -> tuple[Result, ...]:
@@ -74,53 +75,89 @@ class Comparison:
         return tuple(one for one in results if not any(other.beats(one) for other in results))
 
 
-def _runs(rules: Sequence[Rule], curves: Curves, workers: int, seed: int, draw: int) -> list[_Run]:
-    order, total, runs = shuffled(curves, seed, draw), curves.steps_total, []
+class _Draw(NamedTuple):
+    """A resampled sweep."""
+
+    seed: int
+    number: int
+    rows: list[int]  # Of the table, the best first.
+    curves: Curves
+
+
+def _winners(draws: Sequence[_Draw]) -> float:
+    return estimates.effective_count(draw.rows[0] for draw in draws)
+
+
+def _runs(rules: Sequence[Rule], draw: _Draw, workers: int) -> list[Run]:
+    curves = draw.curves
+    jobs, runs = seeded_jobs(curves, draw.seed, draw.number), []
+    cut_short = (curve.trial for curve in curves.curves if curve.cut_short)
+    unpruned = curves.steps_total + steps_unrecorded(curves, cut_short)
     for rule in rules:
-        run = simulate(rule, curves, workers=workers, order=order)
-        shares = run.steps_used / total, (run.steps_used + run.steps_unknown) / total
+        run = replay(rule, curves, workers, jobs)
+        shares = run.steps_used / unpruned, (run.steps_used + run.steps_unknown) / unpruned
         survived = bytes(outcome.fate != "pruned" for outcome in run.outcomes)
-        runs.append(
-            _Run(*shares, run.time_share, run.regret, run.winner_lost, run.censored, survived)
-        )
+        runs.append(Run(*shares, run.time_share, better_trials_lost(run), run.censored, survived))
     return runs
 
 
-def _result(rule: Rule, curves: Curves, runs: Sequence[_Run]) -> Result:
-    steps, at_most, times, regrets, lost, censored, survived = zip(*runs, strict=True)
-    chances = (sum(fates) / len(runs) for fates in zip(*survived, strict=True))
+def _survival(curves: Curves, draws: Sequence[_Draw], runs: Sequence[Run]) -> dict[TrialId, float]:
+    drawn = Counter(row for draw in draws for row in draw.rows)
+    survived: Counter[int] = Counter()
+    for draw, run in zip(draws, runs, strict=True):
+        survived.update(compress(draw.rows, run.survived))
+    return {
+        curve.trial: survived[row] / drawn[row] if drawn[row] else nan
+        for row, curve in enumerate(curves.curves)
+    }
+
+
+def _result(rule: Rule, curves: Curves, draws: Sequence[_Draw], runs: Sequence[Run]) -> Result:
+    times = [run.time for run in runs if run.time is not None]
+    regret = relative_regret = winner_lost = None
+    if prizes := Prizes.of(curves):
+        regrets = [prizes.regret(run.better_trials_lost) for run in runs]
+        ever_prunes = not all(all(run.survived) for run in runs)
+        unseen = prizes.typical_loss if ever_prunes else prizes.regret(0)
+        regret = estimates.next_regret([one.absolute for one in regrets], unseen.absolute)
+        relative_regret = estimates.next_regret([one.relative for one in regrets], unseen.relative)
+        relative_regret = relative_regret._replace(high=min(relative_regret.high, 1.0))
+        losses = [run.better_trials_lost != 0 for run in runs]
+        winner_lost = estimates.chance_of(losses, _winners(draws))
     return Result(
         rule=rule,
         orders=len(runs),
-        steps_used=mean_of(steps),
-        steps_used_at_most=statistics.fmean(at_most),
-        time_used=None if None in times else mean_of(times),
-        regret=None if None in regrets else mean_of(regrets),
-        winner_lost=None if None in regrets else chance_of(lost),
-        censored=statistics.fmean(censored),
-        survival=dict(zip((curve.trial for curve in curves.curves), chances, strict=True)),
+        steps_used=estimates.next_share([run.steps for run in runs]),
+        steps_used_at_most=fmean(run.steps_at_most for run in runs),
+        time_used=estimates.next_share(times) if len(times) == len(runs) else None,
+        regret=regret,
+        relative_regret=relative_regret,
+        winner_lost=winner_lost,
+        censored=fmean(run.censored for run in runs),
+        survival=_survival(curves, draws, runs),
     )
 
 
-def _choice(runs_by_rule: Sequence[Sequence[_Run]], gap: float, regret_weight: float) -> int:
-    def price(run: _Run) -> float:
-        share = min(run.regret / gap, 1) if gap and run.regret else run.winner_lost
-        return run.steps_at_most + regret_weight * share
+def _draws(curves: Curves, pool: list[int], numbers: range, trials: int, seed: int) -> list[_Draw]:
+    draws = []
+    for number in numbers:
+        rows = resample.resampled_rows(pool, trials, seed, number, whole=number == numbers[0])
+        draws.append(_Draw(seed, number, rows, resample.table_of(curves, rows)))
+    return draws
 
-    prices = [statistics.fmean(map(price, runs)) for runs in runs_by_rule]
-    return prices.index(min(prices))
 
-
-def _completed(tasks: Sequence[tuple[Any, ...]], executor: Any) -> Iterator[list[_Run]]:
-    if executor is None:
-        yield from (_runs(*task) for task in tasks)
-        return
-    futures = [executor.submit(_runs, *task) for task in tasks]
-    try:
-        yield from (future.result() for future in futures)
-    finally:
-        for future in futures:
-            future.cancel()
+def _played(
+    rules: Sequence[Rule],
+    draws: Sequence[_Draw],
+    workers: int,
+    executor: Executor | None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> list[list[Run]]:
+    """By rule, and then by draw."""
+    groups = [rules[at : at + RULES_PER_TASK] for at in range(0, len(rules), RULES_PER_TASK)]
+    tasks = [(group, draw, workers) for draw in draws for group in groups]
+    runs = results_of(_runs, tasks, executor, progress)
+    return [runs[at :: len(rules)] for at in range(len(rules))]
 
 
 def compare(
@@ -129,48 +166,64 @@ def compare(
     *,
     workers: int = 1,
     orders: int | None = None,
+    trials: int | None = None,
     seed: int = 0,
     regret_weight: float = REGRET_WEIGHT,
-    executor: Any = None,
+    executor: Executor | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
-    """Replays each rule, by default a grid that suits the table, over `orders` start orders.
+    """Replays each rule on `orders` sweeps of `trials` trials, resampled from those of `curves`.
 
-    It recommends the rule with the least share of steps + `regret_weight` * regret, with regret as
-    a share of the gap between the best and the median final score. Any
-    `concurrent.futures.Executor` may spread the work, and changes nothing in the result.
+    By default, the rules are a grid that suits the table, in its source's own steps, and the sweeps
+    are as large as the table. It recommends `Pace()`, or `PairedRacing()` for folds, unless another
+    rule clearly has a lower share of steps + `regret_weight` * relative regret. An `executor`, such
+    as a process pool, changes nothing in the result.
     """
     curves = as_curves(curves)
-    if rules is not None and (isinstance(rules, str) or not isinstance(rules, Iterable)):
+    if rules is None:
+        rules = default_rules(curves := curves.in_source_steps())
+    if isinstance(rules, str) or not isinstance(rules, Iterable):
         raise settings.refusal("rules", "a list of rules", rules)
-    rules = default_rules(curves) if rules is None else list(map(as_rule, rules))
-    if not rules:
+    if not (rules := list(map(settings.as_rule, rules))):
         raise SettingError("there are no rules to compare")
+    trials = len(curves) if trials is None else settings.as_integer("trials", trials, least=1)
     if orders is None:
-        orders = min(max(REPORTS_PER_RULE // curves.steps_total, FEWEST_ORDERS), MOST_ORDERS)
+        affordable = REPORTS_PER_RULE * len(curves) // (curves.steps_total * trials)
+        orders = min(max(affordable, FEWEST_ORDERS), MOST_ORDERS)
     orders = settings.as_integer("orders", orders, least=2)
     workers = settings.as_integer("workers", workers, least=1)
     seed = settings.as_integer("seed", seed, least=0)
     weight = settings.as_number("regret_weight", regret_weight, "0 or more", lambda w: w >= 0)
 
-    groups = [rules[at : at + RULES_PER_TASK] for at in range(0, len(rules), RULES_PER_TASK)]
-    tasks = [(group, curves, workers, seed, draw) for draw in range(orders) for group in groups]
-    runs: list[_Run] = []
-    for done, of_task in enumerate(_completed(tasks, executor), 1):
-        runs += of_task
-        progress(done / len(tasks))
-    by_rule = [runs[at :: len(rules)] for at in range(len(rules))]
+    why_none = advice.obstacle(curves)
+    ranked, half = resample.ranked_rows(curves), orders // 2
+    own_seed = resample.seed_for(curves, ranked, seed)
+    choosing, reporting = (ranked, ranked) if why_none else resample.halves(ranked, own_seed)
+    earlier = _draws(curves, choosing, range(half), trials, own_seed)
+    later = _draws(curves, reporting, range(half, half + orders), trials, own_seed)
+    # The recommended rule alone is played on all of the later sweeps.
+    draws, more = earlier + later[: orders - half], later[orders - half :]
+    by_rule = _played(rules, draws, workers, executor, progress)
 
     recommended = None
-    if finals := [loss for loss in curves.final_losses if loss < inf]:
-        gap = statistics.median(finals) - min(finals)
-        chosen = _choice([of_rule[: orders // 2] for of_rule in by_rule], gap, weight)
-        recommended = _result(rules[chosen], curves, by_rule[chosen][orders // 2 :])
+    if why_none is None and (prizes := Prizes.of(curves)):
+        default = rules.index(usual) if (usual := default_rule(curves)) in rules else None
+        evidence = [of_rule[:half] for of_rule in by_rule]
+        chosen = advice.choice(evidence, prizes, _winners(earlier), default, weight)
+        [further] = _played([rules[chosen]], more, workers, executor)
+        recommended = _result(rules[chosen], curves, later, by_rule[chosen][half:] + further)
+    given = {"workers": workers, "orders": orders, "trials": trials, "regret_weight": weight}
     return Comparison(
         curves=curves,
+        trials=trials,
         workers=workers,
         seed=seed,
-        results=tuple(_result(rule, curves, of) for rule, of in zip(rules, by_rule, strict=True)),
+        results=tuple(
+            _result(rule, curves, draws, of_rule)
+            for rule, of_rule in zip(rules, by_rule, strict=True)
+        ),
         regret_weight=weight,
         recommended=recommended,
+        why_none=why_none,
+        manifest=Manifest.of(rules, digest_of(curves), seed, **given),
     )

@@ -6,7 +6,7 @@ import math
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from reprlib import repr as brief
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -66,6 +66,8 @@ class Curves:
     direction: Direction = attrs.field(validator=settings.storing(_one_direction))
     final: Final = attrs.field(default=None, validator=settings.one_of(*get_args(Final), None))
     folds: bool = attrs.field(default=False, validator=settings.flag)
+    # Where the steps were renumbered, the source's own step for each.
+    source_steps: tuple[int, ...] | None = attrs.field(default=None, eq=False, kw_only=True)
     # The loss with which each trial ends: inf where it diverged, or was cut short.
     final_losses: tuple[float, ...] = attrs.field(init=False, eq=False)
 
@@ -141,17 +143,32 @@ class Curves:
             return min(scores, key=lambda score: loss_of(score, self.direction))
         return mean_score(scores)
 
+    def with_curves(self, curves: Iterable[Curve]) -> Curves:
+        """A table of other curves, which are scored as these are."""
+        curves = tuple(curves)
+        has_finals = any(curve.final is not None and not curve.cut_short for curve in curves)
+        final: Any = None if self.final == "recorded" and not has_finals else self.final
+        return attrs.evolve(self, curves=curves, final=final)
+
     def renumbered(self) -> Curves:
         """The same curves on steps 0, 1, 2, ..."""
         steps = self.steps
         if steps[-1] == len(steps) - 1:
             return self
         ranks = {step: rank for rank, step in enumerate(steps)}
-        curves = (
-            attrs.evolve(curve, steps=tuple(map(ranks.__getitem__, curve.steps)))
-            for curve in self.curves
+        source_steps = tuple(self.in_source_steps().steps)
+        return attrs.evolve(self._on_steps(ranks.__getitem__), source_steps=source_steps)
+
+    def in_source_steps(self) -> Curves:
+        """Undoes `renumbered`."""
+        if self.source_steps is None:
+            return self
+        return attrs.evolve(self._on_steps(self.source_steps.__getitem__), source_steps=None)
+
+    def _on_steps(self, new_step: Callable[[int], int]) -> Curves:
+        return self.with_curves(
+            attrs.evolve(curve, steps=tuple(map(new_step, curve.steps))) for curve in self.curves
         )
-        return attrs.evolve(self, curves=tuple(curves))
 
     def __len__(self) -> int:
         return len(self.curves)

@@ -1,4 +1,4 @@
-"""The rules that are worth trying on a table."""
+"""The rules that are worth trying on a table, in its own steps."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from n4m_pure.rules import (
     Racing,
     Rule,
 )
-from n4m_pure.rules.rungs import missed_rungs
+
+
+def default_rule(curves: Curves) -> Rule:
+    return PairedRacing() if curves.folds else Pace()
 
 
 def default_rules(curves: Curves) -> list[Rule]:
@@ -24,16 +27,16 @@ def default_rules(curves: Curves) -> list[Rule]:
         races = [PairedRacing(caution) for caution in (0.5, 1, 1.5, 2)]
         return [Never(), *races, Racing(), Median(), Percentile(), Asha()]
     steps = curves.steps
-    tenth, quarter, top = steps[len(steps) // 10], steps[len(steps) // 4], steps[-1] + 1
+    first, tenth, quarter = steps[0], steps[len(steps) // 10], steps[len(steps) // 4]
+    has_gaps = steps[-1] - first >= len(steps)
     rules: list[Rule] = [
         Never(),
-        *(Pace(caution) for caution in (1, 2, 4)),
+        *(Pace(caution) for caution in (0.5, 1, 2)),
         *(Median(warmup_steps=warmup) for warmup in (0, quarter)),
         Patience(Median(), 3),
         Percentile(),
-        *(Percentile(25, warmup_steps=warmup) for warmup in (tenth, quarter)),
-        *(Asha(min_resource=first + 1) for first in (0, tenth, quarter)),
-        Hyperband(top, catch_up=top > len(steps) + 1 or bool(missed_rungs(Hyperband(top), steps))),
-        Racing(),
+        Percentile(25, warmup_steps=quarter),
+        *(Asha(min_resource=step + 1) for step in (first, tenth, quarter)),
+        Hyperband(steps[-1] + 1, min_resource=first + 1, catch_up=has_gaps),
     ]
     return list(dict.fromkeys(rules))

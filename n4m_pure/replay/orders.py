@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from math import inf
+from itertools import permutations
+from math import factorial, inf
 
 import attrs
 
 from n4m_pure.history import History, TrialId
+from n4m_pure.replay.clock import Job, empty_history, listed_jobs, play, seeded_jobs
 from n4m_pure.replay.curves import Curves, as_curves
-from n4m_pure.replay.simulate import empty_history, play, run_schedule
+from n4m_pure.replay.manifest import Manifest, digest_of
+from n4m_pure.replay.simulate import replay
 from n4m_pure.replay.witness import Witness, find_witness
 from n4m_pure.rules import Rule, settings
 from n4m_pure.rules.protocol import as_rule
@@ -26,7 +29,7 @@ FEWEST_SAMPLES, MOST_SAMPLES = 20, 2_000
 
 @attrs.frozen(kw_only=True)
 class OrderAnalysis:
-    """Chances take each trial that could start or report next to be as likely as any other."""
+    """Chances are those of `simulate` with a random seed."""
 
     exhaustive: bool
     orders: int  # How many were played.
@@ -34,6 +37,7 @@ class OrderAnalysis:
     order_dependent: tuple[TrialId, ...]  # After sampling, there may be more.
     winner_lost: float  # The chance that all trials with the best final score are pruned.
     witness: Witness | None
+    manifest: Manifest
 
     @property
     def winner_ever_lost(self) -> bool | None:
@@ -75,7 +79,7 @@ class _Search:
     """Depth first. Orders that begin alike share the history of their beginning."""
 
     def __init__(self, rule: Rule, curves: Curves, workers: int) -> None:
-        self._rule, self._curves, self._workers = rule, curves, workers
+        self._rule, self._jobs, self._workers = rule, listed_jobs(curves), workers
         self._unlimited = workers == 1 and len(curves) <= ALWAYS_EXHAUSTIVE_TRIALS
         self._reports, self._share_done = 0, 0.0
         self.findings = _Findings(curves)
@@ -89,7 +93,7 @@ class _Search:
             raise _TooManyOrdersError
         if waiting and len(running) < self._workers:
             for row in waiting:
-                started = history.start(self._curves.curves[row].trial)
+                started = history.start(self._jobs[row].curve.trial)
                 rest = [other for other in waiting if other != row]
                 self.explore(started, rest, running | {row: 0}, kept, odds * len(waiting))
         elif running:
@@ -108,24 +112,28 @@ class _Search:
         kept: bool,
         odds: int,
     ) -> None:
-        rule, curves, findings = self._rule, self._curves, self.findings
-        curve, index = curves.curves[row], running[row]
+        findings, index = self.findings, running[row]
         while True:
-            history, _, fate = play(rule, history, curves, curve, index)
+            history, outcome = play(self._rule, history, self._jobs[row], index)
             index += 1
             # A trial that runs alone leaves nothing to choose until it ends.
-            if fate or len(running) > 1:
+            if outcome or len(running) > 1:
                 break
         self._reports += index - running[row]
         running[row] = index
-        if fate:
+        if outcome:
             del running[row]
-            findings.add_fate(row, fate != "pruned", history, odds)
-            kept = kept or (fate == "completed" and row in findings.winners)
+            findings.add_fate(row, outcome.fate != "pruned", history, odds)
+            kept = kept or (outcome.fate == "completed" and row in findings.winners)
         self.explore(history, waiting, running, kept, odds)
 
 
 def _searched(rule: Rule, curves: Curves, workers: int) -> _Findings | None:
+    if curves.timed and workers > 1:  # The start order settles all else.
+        if len(curves) > ALWAYS_EXHAUSTIVE_TRIALS:
+            return None
+        every = permutations(listed_jobs(curves))
+        return _played(rule, curves, workers, every, factorial(len(curves)), lambda share: None)
     search = _Search(rule, curves, workers)
     try:
         search.explore(empty_history(curves), list(range(len(curves))), {}, False, 1)
@@ -134,21 +142,21 @@ def _searched(rule: Rule, curves: Curves, workers: int) -> _Findings | None:
     return search.findings
 
 
-def _sampled(
-    rule: Rule, curves: Curves, workers: int, samples: int, seed: int, tick: Callable[[float], None]
+def _played(
+    rule: Rule,
+    curves: Curves,
+    workers: int,
+    orders: Iterable[Sequence[Job]],
+    count: int,
+    tick: Callable[[float], None],
 ) -> _Findings:
-    import numpy as np
-
-    rng, findings = np.random.default_rng(seed), _Findings(curves)
-    for sample in range(samples):
-        # With exponential waits, each running trial is as likely to report next as any other.
-        waits = rng.exponential(size=curves.steps_total).tolist()
-        rows = rng.permutation(len(curves)).tolist()
-        run = run_schedule(rule, curves, workers, rows, lambda now, *_: now + waits.pop())  # noqa: B023
+    findings = _Findings(curves)
+    for done, jobs in enumerate(orders, 1):
+        run = replay(rule, curves, workers, jobs)
         for row, outcome in enumerate(run.outcomes):
-            findings.add_fate(row, outcome.fate != "pruned", run.history, samples)
-        findings.add_order(not run.winner_lost, samples)
-        tick((sample + 1) / samples)
+            findings.add_fate(row, outcome.fate != "pruned", run.history, count)
+        findings.add_order(not run.winner_lost, count)
+        tick(done / count)
     return findings
 
 
@@ -165,7 +173,7 @@ def orders(
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> OrderAnalysis:
-    """Plays every start order and, with several workers, every interleaving of the reports.
+    """Plays every start order and, with several workers, every interleaving of untimed reports.
 
     Where those are too many, it plays `samples` seeded ones: by default, fewer for a larger table.
     """
@@ -177,7 +185,8 @@ def orders(
     samples = settings.as_integer("samples", samples, least=1)
 
     searched = _searched(rule, curves, workers)
-    findings = searched or _sampled(rule, curves, workers, samples, seed, progress)
+    drawn = (seeded_jobs(curves, seed, draw) for draw in range(samples))
+    findings = searched or _played(rule, curves, workers, drawn, samples, progress)
     examples, trials = findings.examples, [curve.trial for curve in curves.curves]
     torn = [
         row for row in range(len(trials)) if (row, True) in examples and (row, False) in examples
@@ -196,4 +205,5 @@ def orders(
         order_dependent=tuple(trials[row] for row in torn),
         winner_lost=_chance(findings.winner_losses),
         witness=witness,
+        manifest=Manifest.of([rule], digest_of(curves), seed, workers=workers, samples=samples),
     )

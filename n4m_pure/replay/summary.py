@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
 from math import inf
 
 from n4m_pure.replay.compare import Comparison, Result
 from n4m_pure.replay.curves import Curves
 from n4m_pure.replay.estimates import Estimate
+from n4m_pure.replay.grid import default_rule
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.nesting import rules_within
-from n4m_pure.rules.parse import shipped_rules
+from n4m_pure.rules.parse import is_shipped
 
 
 def headline(curves: Curves, workers: int) -> str:
@@ -20,84 +21,115 @@ def headline(curves: Curves, workers: int) -> str:
     )
 
 
-def _interval(estimate: Estimate | None, spell: Callable[[float], str]) -> str:
-    if estimate is None:
-        return "unknown"
-    if estimate.mean == inf:
-        return "no finisher in some orders"
-    mean, low, high = map(spell, estimate)
+def _score(regret: float) -> str:
+    return "no finisher" if regret == inf else f"{regret:.2g}"
+
+
+def _shares(estimate: Estimate) -> str:
+    mean, low, high = (f"{share:.0%}" for share in estimate)
     return mean if low == high else f"{mean} ({low} to {high})"
 
 
-def _percent(share: float) -> str:
-    return f"{share:.0%}"
-
-
 def _cells(result: Result) -> dict[str, str]:
-    steps = _interval(result.steps_used, lambda share: f"{share:.1%}")
-    if result.steps_used_at_most > result.steps_used.mean + 1e-9:
-        steps = f"from {result.steps_used.mean:.1%} up to {result.steps_used_at_most:.1%}"
-    cells = {"steps used": steps}
-    if result.time_used:
-        cells["time used"] = "at least " * bool(result.censored) + _interval(
-            result.time_used, _percent
+    cells = {"steps used": _shares(result.steps_used)}
+    if result.censored:
+        cells["steps used"] = (
+            f"from {result.steps_used.mean:.0%} to {result.steps_used_at_most:.0%}"
         )
-    cells["regret"] = _interval(result.regret, lambda regret: f"{regret:.3g}")
-    cells["winner lost"] = _interval(result.winner_lost, _percent)
+    if result.time_used:
+        cells["time used"] = "at least " * bool(result.censored) + f"{result.time_used.mean:.0%}"
+    if result.regret:
+        cells["regret"], cells["up to"] = _score(result.regret.mean), _score(result.regret.high)
     return cells
 
 
 def table(comparison: Comparison) -> list[list[str]]:
-    """The header, and then a row for each rule, the cheapest first. A star marks the front."""
-    front, has_censored = comparison.front, comparison.curves.cut_short > 0
+    """The header, and then a row for each rule, the cheapest first."""
     rows = [
-        {"rule": expression(result.rule), "front": "*" * (result in front), **_cells(result)}
-        | ({"censored": f"{result.censored:.1f}"} if has_censored else {})
+        {"rule": expression(result.rule), **_cells(result)}
         for result in sorted(comparison.results, key=lambda result: result.steps_used_at_most)
     ]
-    return [list(rows[0]), *(list(row.values()) for row in rows)]
+    return [list(rows[0]), *([row.get(name, "") for name in rows[0]] for row in rows)]
+
+
+def _saving(best: Result, trials: int) -> str:
+    sweep = f"In a new sweep of {trials:,} trials like these,"
+    saved = 1 - best.steps_used_at_most
+    if saved < 0.005:
+        return f"{sweep} it saves nothing."
+    least = max(saved - (best.steps_used.high - best.steps_used.mean), 0)
+    return (
+        f"{sweep} it should save about {saved:.0%} of the steps "
+        f"({least:.0%} to {1 - best.steps_used.low:.0%})."
+    )
+
+
+def _risk(regret: Estimate, relative: Estimate) -> list[str]:
+    if regret.mean == inf:
+        return ["It may let no trial finish."]
+    if regret.high == 0:
+        return ["Expect to end with the best score."]
+    unlucky = f"An unlucky sweep may end {_score(regret.high)} from it."
+    if regret.mean == 0:
+        return [f"Expect to end with the best score, or very near it. {unlucky}"]
+    return [
+        f"Expect to end {_score(regret.mean)} from the best score, which is "
+        f"{relative.mean:.1%} of the way to the median trial's.",
+        unlucky,
+    ]
 
 
 def advice(comparison: Comparison) -> list[str]:
-    best, orders = comparison.recommended, comparison.results[0].orders
-    if best is None:
-        return ["No rule is recommended: no curve runs to its end with a finite score."]
-    figures = ", ".join(f"{name} {cell}" for name, cell in _cells(best).items())
-    lines = [
-        f"Recommended: {expression(best.rule)}",
-        f"It struck the best balance on {orders - best.orders} orders, where a regret of 1% of the "
-        f"gap from best to median trial counts as {comparison.regret_weight:g}% of the steps.",
-        f"On the other {best.orders}: {figures}.",
-    ]
-    if best.steps_used_at_most >= 1:
-        lines.append("These curves show no saving that is certain.")
+    best, default = comparison.recommended, default_rule(comparison.curves)
+    if best is None or best.regret is None or best.relative_regret is None:
+        return [f"No rule is recommended: {comparison.why_none}"]
+    lines = [f"Recommended: {expression(best.rule)}", _saving(best, comparison.trials)]
+    lines += _risk(best.regret, best.relative_regret)
+    rules = [result.rule for result in comparison.results]
+    if default in rules and len(rules) > 1:
+        clearly_better = f"It did clearly better than the default, {expression(default)}."
+        lines.append(
+            "No other rule did clearly better." if best.rule == default else clearly_better
+        )
     return lines
 
 
 def code(comparison: Comparison) -> list[str]:
     if comparison.recommended is None:
         return []
-    rule, direction = expression(comparison.recommended.rule), comparison.curves.direction
-    used = {type(part).__name__ for part in rules_within(comparison.recommended.rule)}
+    rule, curves = comparison.recommended.rule, comparison.curves
+    imports: dict[str, set[str]] = defaultdict(set, n4m_pure={"Optimizer"})
+    for kind in map(type, rules_within(rule)):
+        imports["n4m_pure" if is_shipped(kind) else kind.__module__].add(kind.__name__)
+    imports.pop("__main__", None)
+    steps, direction = curves.steps, f'direction="{curves.direction}"'
+    last_step, spelt = f"last_step={steps[-1]}", ", ".join(map(str, steps[:3]))
+    as_here = [f"# Report at the steps of these curves: {spelt}, ..."]
     return [
-        f"from n4m_pure import {', '.join(sorted({'Optimizer', *used & shipped_rules().keys()}))}",
-        f'study = Optimizer(pruner={rule}, direction="{direction}")',
+        *(f"from {module} import {', '.join(sorted(names))}" for module, names in imports.items()),
+        *(as_here if curves.source_steps or steps[-1] >= len(steps) else ()),
+        f"study = Optimizer(pruner={expression(rule)}, {direction}, {last_step})",
         "# or, in Optuna:",
+        "import optuna",
         "from n4m_pure.adapters.optuna import Pruner",
-        f'study = optuna.create_study(pruner=Pruner({rule}), direction="{direction}")',
+        f"pruner = Pruner({expression(rule)}, {last_step})",
+        f"study = optuna.create_study(pruner=pruner, {direction})",
     ]
 
 
 def caveats(comparison: Comparison) -> list[str]:
     lines = [
-        f"Figures are means over {comparison.results[0].orders} seeded start orders of these same "
-        "trials, with 95% intervals. Regret is in the units of the score.",
+        f"Each rule was replayed on {comparison.results[0].orders} sweeps, resampled from these "
+        "trials. Regret is the distance from the best score, and ranges are at 95%.",
         "A replay cannot show how an adaptive sampler would have reacted to the pruning.",
     ]
+    if comparison.recommended:
+        lines.insert(
+            1, "The advice was chosen on half of the trials, and its figures are from the rest."
+        )
     if comparison.curves.cut_short:
         lines.append(
-            "A trial is censored when a rule keeps it until its record runs out. The steps then "
-            "lie between the two figures, and rules are ranked by the higher. Regret and the "
-            "winner count only the curves that were recorded to their end."
+            "Where a rule keeps a curve that was cut short, its steps lie between the two figures. "
+            "Regret counts only the curves that ran to their end, so it may be far too low."
         )
     return lines

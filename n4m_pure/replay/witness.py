@@ -4,27 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
 
 import attrs
 
-from n4m_pure.history import History, Reported, Started, TrialId
+from n4m_pure.history import History, TrialId
 from n4m_pure.replay.curves import Curves
-from n4m_pure.replay.simulate import Simulation, run_schedule
+from n4m_pure.replay.simulate import Arrival, arrivals_of, jobs_in_order, replay
+from n4m_pure.replay.simulation import Simulation
 from n4m_pure.rules import Rule, Verdict, decide
-
-# A row of the curves, and the index of one of its reports or else START.
-_Move: TypeAlias = tuple[int, int]
-START = -1
-
-
-class Arrival(NamedTuple):
-    trial: TrialId
-    step: int | None  # None for its start.
-
-    def __str__(self) -> str:
-        what = "the start" if self.step is None else f"step {self.step}"
-        return f"{what} of trial {self.trial}"
 
 
 @attrs.frozen
@@ -41,12 +28,8 @@ class Side:
 
     @property
     def arrivals(self) -> tuple[Arrival, ...]:
-        """The starts and the reports, as they happened."""
-        return tuple(
-            Arrival(event.trial, event.step if isinstance(event, Reported) else None)
-            for event in self.history.events
-            if isinstance(event, Started | Reported)
-        )
+        """The starts and the reports. `simulate(..., order=arrivals)` plays them again."""
+        return arrivals_of(self.history)
 
 
 @attrs.frozen
@@ -60,28 +43,20 @@ class Witness:
     survived: Side
 
 
-def _precedence(curves: Curves, workers: int, history: History) -> list[_Move]:
-    """Every move: first those that `history` made, in its order, and then the rest."""
-    rows = {curve.trial: row for row, curve in enumerate(curves.curves)}
-    made = [
-        (rows[event.trial], event.earlier_reports if isinstance(event, Reported) else START)
-        for event in history.events
-        if isinstance(event, Started | Reported)
-    ]
-    every = [
-        (row, index)
-        for row, curve in enumerate(curves.curves)
-        for index in range(START, len(curve.steps))
-    ]
-    return [move for move in dict.fromkeys(made + every) if workers > 1 or move[1] == START]
+def _precedence(curves: Curves, workers: int, history: History) -> list[Arrival]:
+    """Every move that is free to change: first those of `history`, in its order, then the rest."""
+    every = (Arrival(curve.trial, step) for curve in curves.curves for step in (None, *curve.steps))
+    moves = dict.fromkeys([*arrivals_of(history), *every])
+    interleaves = workers > 1 and not curves.timed
+    return [move for move in moves if interleaves or move.step is None]
 
 
 def _neighbours(
-    pruning: list[_Move], sparing: list[_Move], survives: Callable[[list[_Move]], bool]
-) -> tuple[list[_Move], list[_Move]]:
+    pruning: list[Arrival], sparing: list[Arrival], survives: Callable[[list[Arrival]], bool]
+) -> tuple[list[Arrival], list[Arrival]]:
     """Bisects a path of neighbour swaps from one list to the other for a change of fate."""
 
-    def with_head(length: int) -> list[_Move]:
+    def with_head(length: int) -> list[Arrival]:
         return list(dict.fromkeys(sparing[:length] + pruning))
 
     length = bisect_left(range(len(sparing)), True, 1, key=lambda n: survives(with_head(n)))
@@ -89,7 +64,7 @@ def _neighbours(
     origin = rest.index(move)
     rest.remove(move)
 
-    def advanced(places: int) -> list[_Move]:
+    def advanced(places: int) -> list[Arrival]:
         return [*rest[: origin - places], move, *rest[origin - places :]]
 
     places = bisect_left(range(origin - length + 1), True, 1, key=lambda n: survives(advanced(n)))
@@ -101,21 +76,15 @@ def find_witness(
 ) -> Witness:
     """`row` is pruned in the order that `pruning` begins, and survives in that of `sparing`."""
 
-    def run(moves: list[_Move]) -> Simulation:
-        ranks = {move: rank for rank, move in enumerate(moves)}
-        rows = [row for row, index in moves if index == START]
-        return run_schedule(rule, curves, workers, rows, lambda _, *move: ranks.get(move, 0))
-
-    def arrival(move: _Move) -> Arrival:
-        curve = curves.curves[move[0]]
-        return Arrival(curve.trial, None if move[1] == START else curve.steps[move[1]])
+    def run(moves: list[Arrival]) -> Simulation:
+        return replay(rule, curves, workers, jobs_in_order(curves, moves))
 
     before, after = _neighbours(
         _precedence(curves, workers, pruning),
         _precedence(curves, workers, sparing),
         lambda moves: run(moves).outcomes[row].fate != "pruned",
     )
-    first, second = (arrival(one) for one, other in zip(before, after, strict=True) if one != other)
+    first, second = (one for one, other in zip(before, after, strict=True) if one != other)
     pruned, survived = run(before), run(after).history
     trial, _, reports, verdict = pruned.outcomes[row]
     report = survived.trials[trial].reports[reports - 1]

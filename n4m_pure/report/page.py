@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +16,9 @@ from matplotlib.figure import Figure
 
 from n4m_pure.errors import SettingError
 from n4m_pure.replay import Comparison, Result, Simulation, simulate, summary
+from n4m_pure.replay.resample import ranked_rows
 from n4m_pure.report import plots
+from n4m_pure.rules import Never
 from n4m_pure.rules.expression import expression
 
 MOST_TRIALS_LISTED = 5000
@@ -65,12 +68,13 @@ def _picture(description: str, draw: Callable[[Axes], object], height: float = 4
 
 
 def _trials(result: Result, run: Simulation) -> str:
-    curves, rows = run.curves, plots.ranked_rows(run.curves)
+    curves, rows = run.curves, ranked_rows(run.curves)
     table: list[Sequence[object]] = [("trial", "final score", "survival", "fate", "last verdict")]
     for row in rows[:MOST_TRIALS_LISTED]:
         curve, outcome = curves.curves[row], run.outcomes[row]
         final = "unknown" if curve.cut_short else f"{curves.final_score(curve):.5g}"
-        survival = f"{result.survival[curve.trial]:.0%}"
+        chance = result.survival[curve.trial]
+        survival = "" if math.isnan(chance) else f"{chance:.0%}"
         table.append((curve.trial, final, survival, outcome.fate, outcome.verdict))
     left_out = [f"Only the best {MOST_TRIALS_LISTED:,} are listed."] * (
         len(rows) > MOST_TRIALS_LISTED
@@ -82,22 +86,25 @@ def page(comparison: Comparison, title: str, notes: Sequence[str]) -> str:
     curves, shown = comparison.curves, (comparison.recommended or comparison.results[0]).rule
     result = next(one for one in comparison.results if one.rule == shown)
     run = simulate(shown, curves, workers=comparison.workers, seed=comparison.seed)
+    unpruned = simulate(Never(), curves, workers=comparison.workers, seed=comparison.seed)
     name, code = escape(expression(shown)), escape("\n".join(summary.code(comparison)))
     return f"""{_OPENING}
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{escape(title)}</title><style>{_STYLE}</style>
 <h1>Early stopping on {escape(title)}</h1>
-{_paragraphs([summary.headline(curves, comparison.workers), *notes], "note")}
 <div class="advice">{_paragraphs(summary.advice(comparison))}<pre>{code}</pre></div>
-<h2>Cost and regret</h2>
-{_picture("Steps used against regret, for each rule", lambda ax: plots.plot_front(comparison, ax))}
+{_paragraphs([summary.headline(curves, comparison.workers), *notes], "note")}
+<h2>What each rule would cost and lose</h2>
+{_picture("Steps used against regret", lambda ax: plots.plot_front(comparison, ax), 5)}
 {_table(summary.table(comparison))}
 {_paragraphs(summary.caveats(comparison), "note")}
-<h2>Where {name} cuts the curves, in the first order</h2>
+<h2>Where {name} cuts the curves, in one replay of all trials</h2>
 {_picture("The curves, and where each was cut", lambda ax: plots.plot_curves(run, ax), 5)}
+<h2>The best score so far, in that replay</h2>
+{_picture("The best score against steps", lambda ax: plots.plot_anytime([run, unpruned], ax), 3.4)}
 <h2>Each trial's chance of surviving {name}</h2>
 {_picture("The chance of surviving", lambda ax: plots.plot_survival(result, curves, ax), 3.4)}
-<h2>Verdicts in the first order, the best trial first</h2>
+<h2>Verdicts in that replay, the best trial first</h2>
 {_trials(result, run)}
 </html>
 """

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,9 +12,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from n4m_pure.replay import Comparison, Curves, Result, Simulation
+from n4m_pure.replay.resample import ranked_rows
+from n4m_pure.report.labels import Label, label_points
+from n4m_pure.rules import settings
 from n4m_pure.rules.expression import expression
 
 BLUE, ORANGE, GREEN, GREY, FAINT = "#0072b2", "#d55e00", "#009e73", "#8a8f98", "#d9dce1"
+DARK_GREY = "#565d68"
+LARGEST = 1e300  # Matplotlib overflows on the span between larger numbers.
 MOST_NAME_CHARACTERS = 48
 MOST_NAMED_TRIALS = 30
 
@@ -34,41 +40,65 @@ def _text(name: object) -> str:
     return short.replace("$", r"\$")
 
 
-def ranked_rows(curves: Curves) -> list[int]:
-    """The best final score first, and the curves without one last."""
-    return sorted(range(len(curves)), key=curves.final_losses.__getitem__)
-
-
 def plot_front(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """Each rule's steps against its regret. The front is joined, and numbered in the legend."""
-    ax = _axes(ax)
-    known = [
-        (one, one.regret) for one in comparison.results if one.regret and one.regret.high < inf
-    ]
-    front = sorted(
-        (
-            (one.steps_used_at_most, regret.mean, one.rule)
-            for one, regret in known
-            if one in comparison.front
-        ),
-        key=lambda point: point[0],
-    )
-    for result, (mean, low, high) in known:
-        colour = BLUE if result in comparison.front else GREY
-        ax.plot([result.steps_used_at_most] * 2, [low, high], color=colour, alpha=0.35)
-        ax.plot(result.steps_used_at_most, mean, "o", color=colour, markersize=4)
-    ax.plot([point[0] for point in front], [point[1] for point in front], color=BLUE, linewidth=1)
+    """Each rule's steps against its regret, by name. The rules that none beats are joined."""
+    ax, front = _axes(ax), comparison.front
     chosen = comparison.recommended and comparison.recommended.rule
-    for number, (steps, regret, rule) in enumerate(front, 1):
-        label = _text(expression(rule)) + (", recommended" if rule == chosen else "")
-        ax.plot(
-            steps, regret, "o", color=ORANGE if rule == chosen else BLUE, label=f"{number}  {label}"
+    labels = [
+        Label(
+            _text(expression(one.rule)) + ", recommended" * (one.rule == chosen),
+            one.steps_used_at_most,
+            one.relative_regret.mean,
+            ORANGE if one.rule == chosen else BLUE if one in front else DARK_GREY,
         )
-        ax.annotate(str(number), (steps, regret), xytext=(5, 5), textcoords="offset points")
-    if front:
-        ax.legend(frameon=False, loc="upper right", fontsize="small")
+        for one in sorted(
+            comparison.results, key=lambda one: (one.rule != chosen, one not in front)
+        )
+        if one.relative_regret
+    ]
+    joined = sorted(
+        (one.steps_used_at_most, one.relative_regret.mean) for one in front if one.relative_regret
+    )
+    ax.plot([x for x, _ in joined], [y for _, y in joined], color=BLUE, linewidth=1, alpha=0.5)
+    for _, x, y, colour in reversed(labels):
+        ax.plot(x, y, "o", color=colour, markersize=7 if colour == ORANGE else 4.5)
+    top = max([0.01, *(label.y for label in labels)])
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="steps used", ylabel="regret", xlim=(0, None))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="steps used", xlim=(0, 1.05), ylim=(-0.08 * top, 1.1 * top))
+    ax.set_ylabel("regret, as a share of the gap\nfrom the best to the median trial")
+    label_points(ax, labels)
+    return ax
+
+
+def plot_anytime(
+    runs: Simulation | Iterable[Simulation],
+    ax: Axes | None = None,
+    *,
+    against: Literal["steps", "time"] = "steps",
+    budget: float | None = None,
+) -> Axes:
+    """The best final score that each replay had found, as its steps or its time were spent."""
+    against, ax = settings.as_choice("against", against, ("steps", "time")), _axes(ax)
+    runs = [runs] if isinstance(runs, Simulation) else list(runs)
+    for run in runs:
+        anytime = run.anytime
+        spent = [getattr(one, against) for one in (*anytime.improvements, anytime)]
+        scores = [np.clip(one.score, -LARGEST, LARGEST) for one in anytime.improvements]
+        line = (spent, [*scores, scores[-1]]) if scores else ([], [])
+        ax.step(
+            *line,
+            "o-",
+            where="post",
+            markevery=[-1] if scores else None,
+            label=_text(expression(run.rule)),
+        )
+    if budget is not None:
+        ax.axvline(budget, color=GREY, linestyle="--", linewidth=1, label="budget")
+    unit = "seconds" if all(run.curves.timed for run in runs) else "ticks"
+    name = "steps used" if against == "steps" else f"time, in {unit}"
+    ax.set(xlabel=name, ylabel="best final score so far", xlim=(0, None))
+    ax.legend(frameon=False, fontsize="small")
     return ax
 
 
@@ -91,10 +121,11 @@ def _score_limits(simulation: Simulation, scores: list[np.ndarray]) -> tuple[flo
 def plot_curves(simulation: Simulation, ax: Axes | None = None) -> Axes:
     """The curves, with where each was cut and the winner. A diverged score leaves a gap."""
     ax, curves = _axes(ax), simulation.curves
-    scores = [np.array(curve.scores) for curve in curves.curves]
+    raw = (np.array(curve.scores) for curve in curves.curves)
+    scores = [np.where(np.isfinite(one), one.clip(-LARGEST, LARGEST), one) for one in raw]
     limits = _score_limits(simulation, scores)
     reach = (
-        (-1e300, 1e300)
+        (-LARGEST, LARGEST)
         if limits is None
         else (2 * limits[0] - limits[1], 2 * limits[1] - limits[0])
     )

@@ -1,13 +1,16 @@
 import csv
+import os
+import signal
 import subprocess
 import sys
+import time
 from html.parser import HTMLParser
+from pathlib import Path
 
-import optuna
 import pytest
 from matplotlib.figure import Figure
 
-from n4m_pure import Curves, Median, Patience, compare, simulate
+from n4m_pure import Curves, Median, Optimizer, Patience, __version__, compare, simulate
 from n4m_pure.report import plot_curves, plot_front, plot_survival
 from tests.conftest import ROOT
 
@@ -34,12 +37,143 @@ def test_simulate(table, command):
     assert result.items() >= (counts | {"best_trial": "007", "best_score": 0.4}).items()
     assert result["regret"] == pytest.approx(0.3)
     text = command(*arguments).out
-    assert "The steps 10 to 30 were renumbered 0 to 2" in text
-    assert "The winner, trial X, was lost. Prune (Median): the score 0.9 at step 0" in text
-    assert "at step 10" in command(*arguments, "--raw-steps").out
-    assert (
-        "catch_up=True"
-        in command("simulate", table, *MINIMIZE, "--rule", "Hyperband(81)", "--raw-steps").out
+    assert "The winner, trial X, was lost. Prune (Median): the score 0.9 at step 10" in text
+    assert command(*arguments, "--raw-steps").out == text
+    renumbered = command(*arguments, "--renumber").out
+    assert "The steps 10 to 30 were renumbered 0 to 2" in renumbered
+    assert "the score 0.9 at step 0" in renumbered
+    assert "catch_up=True" in command("simulate", table, *MINIMIZE, "--rule", "Hyperband(81)").out
+
+
+def test_simulate_within_a_budget(table, command):
+    arguments = "simulate", table, *MINIMIZE, "--rule", "Never()"
+    result = command(*arguments, "--budget", 11, "--json").json
+    assert [one["trial"] for one in result["anytime"]] == ["007", "X"]
+    assert result["best_within_budget"] == {"steps": 3, "time": 3, "trial": "007", "score": 0.4}
+    assert "within the budget  none" in command(*arguments, "--time-budget", 2.5).out
+
+
+def test_a_witness_is_replayed_from_its_json(tmp_path, command):
+    options = DIGITS, *MINIMIZE, "--rule", "Asha()"
+    printed = command("orders", *options, "--workers", 4, "--samples", 9, "--json")
+    (path := tmp_path / "witness.json").write_text(printed.out)
+    replaying, trial = ("simulate", *options, "--witness", path), printed.json["witness"]["trial"]
+    assert "needs --workers 4" in command(*replaying).error
+    pruned, survived = (
+        command(*replaying, "--workers", 4, "--side", side, "--json").json
+        for side in ("pruned", "survived")
+    )
+    assert survived["best_trial"] == trial != pruned["best_trial"]
+
+
+def test_each_json_has_a_manifest(table, command):
+    journal = ROOT / "tests" / "golden" / "journal_v2.jsonl"
+    on_tables = [(name, table, *MINIMIZE) for name in ("simulate", "compare", "orders", "inspect")]
+    manifests = [
+        command(*arguments, "--json").json["manifest"]
+        for arguments in [*on_tables, ("audit", journal), ("explain", journal, 0)]
+    ]
+    assert {manifest["version"] for manifest in manifests} == {__version__}
+    assert [len({one["data"] for one in part}) for part in (manifests[:4], manifests[4:])] == [1, 1]
+    assert manifests[1]["settings"] == {
+        "workers": 1,
+        "orders": 32,
+        "trials": 4,
+        "regret_weight": 10,
+    }
+
+
+MINE = """
+import attrs
+from n4m_pure import BaseRule
+
+@attrs.frozen
+class Above(BaseRule):
+    limit: float
+
+    def judge(self, history, report):
+        return self.verdict(report, report.loss > self.limit, "so it is")
+"""
+
+
+def program(*arguments, **options):
+    return subprocess.Popen([sys.executable, "-m", "n4m_pure", *map(str, arguments)], **options)
+
+
+def test_a_users_rule_comes_from_the_module_that_they_name(tmp_path, command, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (path := tmp_path / "my_rules.py").write_text(MINE)
+    arguments = "compare", DIGITS, *MINIMIZE, "--rule", "Warmup(Above(0.5), 2)", "--orders", 2
+    assert "no rule named 'Above'" in command(*arguments).error
+    text = command(*arguments, "--module", path, "--processes", 2).out
+    exec(
+        "\n".join(line.strip() for line in text.splitlines() if line.startswith("    ")),
+        names := {},
+    )
+    with Optimizer(pruner=names["study"].pruner.rule, journal=tmp_path / "study") as study:
+        assert study.tell_intermediate(study.ask().id, 2, 1).prune
+    assert "--module" in command("audit", tmp_path / "study").error
+    assert command("audit", tmp_path / "study", "--module", "my_rules").status == 0
+    for module, cause in (
+        ("absent", "cannot import"),
+        ("absent.py", "no file"),
+        ("json", "no class"),
+    ):
+        assert cause in command(*arguments, "--module", module).error
+
+
+@pytest.mark.parametrize("direction", ["minimize", "maximize"])
+def test_scores_at_the_end_of_the_floats(direction, tmp_path, command):
+    rows = (
+        f"{n},{step},{(-1) ** (n + step) * (1.7 - n / 99)}e308"
+        for n in range(12)
+        for step in range(3)
+    )
+    (path := tmp_path / "huge.csv").write_text("\n".join(["trial,step,score", *rows]))
+    for final in ("last", "mean"):
+        options = path, "--direction", direction, "--final", final, "--json"
+        assert command("compare", *options, "--orders", 4, "--html", tmp_path / "page.html").json
+        assert command("simulate", *options).json["relative_regret"] <= 1
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs /dev/full")
+@pytest.mark.parametrize("closed", [False, True])
+def test_the_page_is_written_though_standard_output_is_full_or_closed(closed, table, tmp_path):
+    with open("/dev/full", "w") as full:
+        run = program(
+            *("compare", table, *MINIMIZE, "--rule", "Never()", "--html", tmp_path / "page.html"),
+            stdout=full,
+            stderr=subprocess.PIPE,
+            preexec_fn=(lambda: os.close(1)) if closed else None,
+        )
+    [line] = [line for line in run.communicate()[1].splitlines() if b"font cache" not in line]
+    assert (run.returncode, line.startswith(b"n4m-pure: error: standard output: ")) == (1, True)
+    assert (tmp_path / "page.html").read_text().endswith("</html>\n")
+
+
+WAITING = """
+import os, pathlib, time
+
+class Waiting:
+    def decide(self, *report):
+        pathlib.Path(__file__).with_name(f"{os.getpid()}.pid").touch()
+        time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize("victim", ["a worker", "the command"])
+def test_no_worker_outlives_a_kill(victim, tmp_path):
+    (tmp_path / "waiting.py").write_text(WAITING)
+    options = "--rule", "Waiting()", "--module", tmp_path / "waiting.py", "--processes", 2
+    run = program("compare", DIGITS, *MINIMIZE, *options, stderr=subprocess.PIPE, text=True)
+    while len(workers := list(tmp_path.glob("*.pid"))) < 2:
+        assert run.poll() is None
+        time.sleep(0.05)
+    os.kill(int(workers[0].stem) if victim == "a worker" else run.pid, signal.SIGTERM)
+    # The pipe stays open for as long as any worker lives.
+    lines = run.communicate(timeout=30)[1].splitlines()
+    assert ["a worker process was killed" in line for line in lines] == [True] * (
+        victim == "a worker"
     )
 
 
@@ -52,16 +186,11 @@ def test_compare_prints_a_table_and_a_line_of_code_whatever_the_processes(comman
     arguments = "compare", DIGITS, *MINIMIZE, "--orders", 2
     text = command(*arguments, "--processes", 1).out
     assert text == command(*arguments, "--processes", 3).out
-    assert text.splitlines()[3].split() == [
-        "rule",
-        "front",
-        "steps",
-        "used",
-        "regret",
-        "winner",
-        "lost",
-    ]
-    for words in ("Hyperband(27)", "Recommended: ", "Optimizer(pruner=", "adaptive sampler"):
+    answer, saving, risk, *_ = text.splitlines()
+    assert answer == "Recommended: Pace()"
+    assert saving.startswith("In a new sweep of 80 trials like these, it should save about ")
+    assert risk.startswith("Expect to end ")
+    for words in ("Hyperband(27)", "Optimizer(pruner=", "last_step=26", "adaptive sampler"):
         assert words in text
 
 
@@ -71,7 +200,7 @@ def test_the_recommended_code_runs(command):
     ).out
     exec(
         "\n".join(line.strip() for line in text.splitlines() if line.startswith("    ")),
-        names := {"optuna": optuna},
+        names := {},
     )
     assert names["study"].pruner.rule == Patience(Median(), 3)
 
@@ -82,8 +211,8 @@ def test_compare_claims_no_saving_that_censored_curves_cannot_support(tmp_path, 
     text = command("compare", tmp_path / "cut.csv", *MINIMIZE, "--rule", "Never()").out
     for words in (
         "1 of 2 curves were cut short",
-        "from 100.0% up to 180.0%",
-        "no saving that is certain",
+        "No rule is recommended: 1 of 2 curves were stopped early",
+        " to 100%",
     ):
         assert words in text
 
@@ -164,7 +293,7 @@ def test_names_stay_text_in_the_page_and_the_terminal(tmp_path, command):
     assert command("compare", path, *MINIMIZE, "--html", tmp_path / "page.html").status == 0
     page = Page((tmp_path / "page.html").read_text(encoding="utf-8"))
     assert "script" not in page.tags
-    assert [link[:15] for link in page.links] == ["data:image/png;"] * 3
+    assert [link[:15] for link in page.links] == ["data:image/png;"] * 4
     assert set(names) <= set(page.texts)
     assert any(text.startswith("Keep (") for text in page.texts)
     assert "\\x1b[2Jwipe" in command("inspect", path).out
@@ -174,6 +303,7 @@ def test_the_plots_are_matplotlib_functions():
     curves = Curves.of([[1, 1], [2, 2], [3, 0]], direction="minimize")
     comparison, axes = compare(curves, [Median(1)]), Figure().subplots(3)
     assert plot_front(comparison, axes[0]) is axes[0]
+    assert "Median(min_peers=1)" in [text.get_text() for text in axes[0].texts]
     legend = plot_curves(simulate(Median(1), curves), axes[1]).get_legend()
     assert {"cut here", "winner: trial 2 (lost)"} <= {
         text.get_text() for text in legend.get_texts()

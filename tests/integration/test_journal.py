@@ -7,6 +7,7 @@ import signal
 import struct
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -360,6 +361,7 @@ def test_the_lock_goes_with_its_study(path):
 )
 def test_audit_finds_the_first_verdict_that_differs(old, new, line, count, path, command):
     assert command("audit", VERSION_1, "--json").json == {
+        "manifest": mock.ANY,
         "verdicts": 3,
         "mismatches": 0,
         "first_mismatch": None,

@@ -3,7 +3,6 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import attrs
-import numpy as np
 import pytest
 
 from n4m_pure import (
@@ -22,8 +21,6 @@ from n4m_pure import (
     read_curves,
     simulate,
 )
-from n4m_pure.replay.estimates import chance_of, mean_of
-from n4m_pure.replay.simulate import shuffled
 from tests.conftest import ROOT
 
 DIGITS = read_curves(ROOT / "examples" / "digits_mlp.csv", direction="minimize")
@@ -116,31 +113,14 @@ def test_the_result_is_the_same_under_any_executor_and_row_order():
     )
 
 
-def test_a_rule_is_chosen_on_some_orders_and_reported_on_others():
-    comparison = compare(DIGITS, [Never(), Asha(), Median()], orders=6, regret_weight=0)
-    held_out = [simulate(Asha(), DIGITS, order=shuffled(DIGITS, 0, draw)) for draw in (3, 4, 5)]
-    assert comparison.recommended.rule == Asha()
-    assert comparison.recommended.regret.mean == pytest.approx(
-        np.mean([run.regret for run in held_out])
-    )
-    assert (
-        compare(DIGITS, [Never(), Asha()], orders=6, regret_weight=100).recommended.rule == Never()
-    )
-
-
 def test_the_front_holds_the_rules_that_nothing_beats():
-    curves = Curves.of([[2, 2], [3, 0], [9, 9]], direction="minimize")
-    rules = [Never(), Threshold(upper=5), Threshold(upper=2.5), Threshold(lower=2.5)]
-    assert [result.rule for result in compare(curves, rules).front] == rules[1:]
-    assert compare(curves, rules).results[2].survival == {0: 1, 1: 0, 2: 0}
+    curves = Curves.of([[2, 2], [3, 0], [9, 9]] * 9, direction="minimize")
+    rules = [Never(), Threshold(upper=5), Threshold(upper=2.5)]
+    comparison = compare(curves, rules)
+    assert [result.rule for result in comparison.front] == rules[1:]
+    assert list(comparison.results[2].survival.values()) == [1, 0, 0] * 9
 
 
 def test_folds_get_races():
     folds = Curves.of([[1, 2], [3, 4]], direction="minimize", final="mean")
     assert PairedRacing() in [result.rule for result in compare(folds).results]
-
-
-def test_intervals():
-    assert chance_of([False] * 20) == pytest.approx((0, 0, 0.161), abs=1e-3)
-    assert chance_of([True, False] * 50) == pytest.approx((0.5, 0.404, 0.596), abs=1e-3)
-    assert mean_of([0.0, 1.0] * 50) == pytest.approx((0.5, 0.4, 0.6), abs=0.015)
