@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-ray test-dask test-wheel test-oldest lint bench mutate
+.PHONY: demo test test-ray test-dask test-frameworks test-wheel test-oldest lint bench mutate
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -25,6 +25,10 @@ test-dask: .venv/.dev
 		N4M_DASK_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/dask; \
 	else echo "Skipped the tests that start Dask: set LOOPBACK_ONLY to an isolating wrapper."; fi
 
+test-frameworks: .venv/.dev
+	$(BIN)/python -m pip install --quiet torch lightning keras 'transformers[torch]'
+	$(BIN)/pytest -q tests/integration/test_recipes.py
+
 test-wheel: .venv/.dev
 	rm -rf dist
 	$(BIN)/python -m build --outdir dist . >/dev/null
@@ -47,7 +51,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
-	for name in peers scaling interfaces memory journal adapters replay readers search; do \
+	for name in peers scaling interfaces memory journal adapters replay readers search sklearn_search; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 mutate: .venv/.dev

@@ -63,3 +63,11 @@ class MissingExtraError(Error, ImportError):
 
 class MissedRungsWarning(UserWarning):
     """A study's steps miss every rung, so its rule can never prune."""
+
+
+class NoPeersWarning(UserWarning):
+    """A study's trials do not share their steps, so its rule has nothing to compare them with."""
+
+
+class Pruned(Exception):  # noqa: N818  It is no error.
+    """`params.report` raises it to end a pruned trial, and `optimize` catches it."""

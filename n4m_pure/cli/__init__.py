@@ -8,11 +8,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from n4m_pure.cli import audit, compare, explain, inspect, orders, simulate
+from n4m_pure.cli import audit, compare, explain, inspect, orders, simulate, trials
 from n4m_pure.cli.output import printable
 from n4m_pure.errors import Error
 
-COMMANDS = (compare, simulate, orders, inspect, audit, explain)
+COMMANDS = (compare, simulate, orders, inspect, trials, audit, explain)
 BAD_INPUT = 2
 INTERRUPTED = 130
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,14 @@ def mean_score(scores: Sequence[float]) -> float:
         return math.fsum(scores) / len(scores)
     except OverflowError:
         return sum(score / len(scores) for score in scores)
+
+
+def share_of_steps_in_common(steps_by_trial: Sequence[Sequence[int]]) -> float:
+    """Of the median trial's steps, the share at which another trial has reported too."""
+    holders = Counter(step for steps in steps_by_trial for step in steps)
+    return median(
+        sorted(sum(holders[step] > 1 for step in steps) / len(steps) for steps in steps_by_trial)
+    )
 
 
 def median(ranked: Sequence[float]) -> float:

@@ -21,7 +21,8 @@ from n4m_pure.readers.text import read_bytes
 from n4m_pure.replay.curves import natural_key
 
 MOST_DEPTH = 5
-_SQLITE = b"SQLite format 3\0"
+SQLITE = b"SQLite format 3\0"
+OPTUNA_JOURNAL = b'"op_code"'
 
 
 def read_path(path: Path, choices: Choices) -> Source:
@@ -32,11 +33,11 @@ def read_path(path: Path, choices: Choices) -> Source:
     if path.name == STATE or "tfevents" in path.name:
         return _read_folder(path.parent, [path], choices)
     opening = read_bytes(path, 64) if path.is_file() else b""  # A pipe can be read only once.
-    if opening.startswith(_SQLITE) or FORMAT.encode() in opening:
+    if opening.startswith(SQLITE) or FORMAT.encode() in opening:
         if path.suffix == ".gz":
             raise choices.error("it is a gzipped journal or database; unzip it first")
-        return (_read_database if opening.startswith(_SQLITE) else read_our_journal)(path, choices)
-    if b'"op_code"' in opening:
+        return (_read_database if opening.startswith(SQLITE) else read_our_journal)(path, choices)
+    if OPTUNA_JOURNAL in opening:
         return optuna_studies.read_optuna_journal(path, choices)
     return read_object(content_of(path, choices), choices)
 

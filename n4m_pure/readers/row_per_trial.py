@@ -115,9 +115,13 @@ def _runs(
     if likely or "trial" in choices.given:
         trial = choices.choose("trial", sheet.columns, likely)
     numbers, rows, steps, scores = Numbers(sheet, list(columns)), [], [], []
+    # A search that races its candidates says after how many folds each stopped.
+    raced = blank is not None and "n_folds" in sheet.columns
+    ends = Numbers(sheet, ["n_folds"]).scores("n_folds") if raced else None
     for row, cells in enumerate(zip(*map(numbers.scores, columns), strict=True)):
         for step, cell in zip(columns.values(), cells, strict=True):
-            if (score := blank if cell is None else cell) is not None:
+            was_run = ends is None or step < (ends[row] or 0)
+            if was_run and (score := blank if cell is None else cell) is not None:
                 rows.append(row)
                 steps.append(step)
                 scores.append(score)

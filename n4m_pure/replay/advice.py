@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean, median, stdev
+from statistics import fmean, stdev
 from typing import NamedTuple
 
+from n4m_pure.history.statistics import share_of_steps_in_common
 from n4m_pure.replay.curves import Curves
 from n4m_pure.replay.prizes import Prizes
 
@@ -37,14 +37,12 @@ def obstacle(curves: Curves) -> str | None:
             "won, so no rule can be shown to be safe. Let 20 or more trials run unpruned, as a "
             "study of their own under Never(), and compare on those."
         )
-    holders = Counter(step for curve in curves.curves for step in curve.steps)
-    shared = median(fmean(holders[step] > 1 for step in curve.steps) for curve in curves.curves)
-    if len(curves) > 1 and shared < 0.5:
-        how_many = (
-            "no two trials share a step" if max(holders.values()) == 1 else "few steps are shared"
-        )
+    steps = [curve.steps for curve in curves.curves]
+    if len(curves) > 1 and share_of_steps_in_common(steps) < 0.5:
+        none = len(curves.steps) == curves.steps_total
+        how_many = "no two trials share a step" if none else "few steps are shared"
         return (
-            f"{how_many}, and rules compare trials at the same step. Use a step that all trials "
+            f"{how_many}, and most rules compare trials at one step. Use a step that all trials "
             "share, such as the epoch, or number each trial's reports 0, 1, 2, ..."
         )
     finishers = sum(loss < math.inf for loss in curves.final_losses)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from math import inf
 from typing import Any, Literal
 
+import attrs
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from n4m_pure.replay import Comparison, Curves, Result, Simulation
+from n4m_pure.readers import read_curves
+from n4m_pure.replay import Comparison, Curves, Result, Simulation, simulate
 from n4m_pure.replay.resample import ranked_rows
 from n4m_pure.report.labels import Label, label_points
-from n4m_pure.rules import settings
+from n4m_pure.rules import Never, settings
 from n4m_pure.rules.expression import expression
 
 BLUE, ORANGE, GREEN, GREY, FAINT = "#0072b2", "#d55e00", "#009e73", "#8a8f98", "#d9dce1"
@@ -40,8 +41,24 @@ def _text(name: object) -> str:
     return short.replace("$", r"\$")
 
 
+def _as_run(study: object) -> Simulation:
+    """A study as the replay that does nothing to it. Those that it stopped show as pruned."""
+    if isinstance(study, Simulation):
+        return study
+    run = simulate(Never(), read_curves(study, raw_steps=True))
+    endings = tuple(
+        one._replace(outcome=one.outcome._replace(fate="pruned"))
+        if one.outcome.fate == "censored"
+        else one
+        for one in run.endings
+    )
+    return attrs.evolve(run, endings=endings)
+
+
 def plot_front(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """Each rule's steps against its regret, by name. The rules that none beats are joined."""
+    if not isinstance(comparison, Comparison):
+        raise settings.refusal("comparison", "what compare(read_curves(study)) returns", comparison)
     ax, front = _axes(ax), comparison.front
     chosen = comparison.recommended and comparison.recommended.rule
     labels = [
@@ -72,16 +89,17 @@ def plot_front(comparison: Comparison, ax: Axes | None = None) -> Axes:
 
 
 def plot_anytime(
-    runs: Simulation | Iterable[Simulation],
+    runs: object,
     ax: Axes | None = None,
     *,
     against: Literal["steps", "time"] = "steps",
     budget: float | None = None,
 ) -> Axes:
-    """The best final score that each replay had found, as its steps or its time were spent."""
+    """The best final score so far, of a replay or a study, or of each in a list of them."""
     against, ax = settings.as_choice("against", against, ("steps", "time")), _axes(ax)
-    runs = [runs] if isinstance(runs, Simulation) else list(runs)
-    for run in runs:
+    given = runs if isinstance(runs, list | tuple) else [runs]
+    played = list(map(_as_run, given))
+    for study, run in zip(given, played, strict=True):
         anytime = run.anytime
         spent = [getattr(one, against) for one in (*anytime.improvements, anytime)]
         scores = [np.clip(one.score, -LARGEST, LARGEST) for one in anytime.improvements]
@@ -91,11 +109,11 @@ def plot_anytime(
             "o-",
             where="post",
             markevery=[-1] if scores else None,
-            label=_text(expression(run.rule)),
+            label=_text(expression(run.rule) if run is study else study),
         )
     if budget is not None:
         ax.axvline(budget, color=GREY, linestyle="--", linewidth=1, label="budget")
-    unit = "seconds" if all(run.curves.timed for run in runs) else "ticks"
+    unit = "seconds" if all(run.curves.timed for run in played) else "ticks"
     name = "steps used" if against == "steps" else f"time, in {unit}"
     ax.set(xlabel=name, ylabel="best final score so far", xlim=(0, None))
     ax.legend(frameon=False, fontsize="small")
@@ -118,8 +136,9 @@ def _score_limits(simulation: Simulation, scores: list[np.ndarray]) -> tuple[flo
     return (first, second) if 0 < margin < inf else None
 
 
-def plot_curves(simulation: Simulation, ax: Axes | None = None) -> Axes:
-    """The curves, with where each was cut and the winner. A diverged score leaves a gap."""
+def plot_curves(simulation: object, ax: Axes | None = None) -> Axes:
+    """The curves of a replay or a study, with the cuts and the winner. NaN leaves a gap."""
+    simulation = _as_run(simulation)
     ax, curves = _axes(ax), simulation.curves
     raw = (np.array(curve.scores) for curve in curves.curves)
     scores = [np.where(np.isfinite(one), one.clip(-LARGEST, LARGEST), one) for one in raw]
@@ -141,7 +160,11 @@ def plot_curves(simulation: Simulation, ax: Axes | None = None) -> Axes:
     ]
     layers = (
         (
-            [line[reports - 1 :] for line, reports, fate in played if fate == "pruned"],
+            [
+                line[reports - 1 :]
+                for line, reports, fate in played
+                if fate == "pruned" and len(line) > reports
+            ],
             FAINT,
             0.5,
             "steps saved",

@@ -54,5 +54,6 @@ def objectives_for(rule: object) -> int:
 
 
 def revisions_within(rule: object) -> dict[str, int]:
-    """By the name of each class."""
-    return {type(part).__name__: part.revision for part in _declaring(rule)}
+    """By the name of each class; the latest, where its settings give it several."""
+    parts = sorted(_declaring(rule), key=lambda part: part.revision)
+    return {type(part).__name__: part.revision for part in parts}

@@ -33,6 +33,7 @@ class Rungs(NamedTuple):
     first: int = 0
     last: int | None = None
     only: tuple[int, ...] | None = None  # None where the first report past a rung is judged.
+    pools: bool = False  # Its peers are those that passed the rung, at whatever step.
     remedy: str = "number the reports 0, 1, 2, ..."  # What that warning advises.
     remedy_past_last: str = "number the reports 0, 1, 2, ..."
 

@@ -17,8 +17,9 @@ from n4m_pure.rules.expression import expression
 from n4m_pure.search import Params, Sampler
 from n4m_pure.search.space import admitted
 from n4m_pure.shell.ledger import Ledger
+from n4m_pure.shell.objective import Objective
 from n4m_pure.shell.recovery import Recovery
-from n4m_pure.shell.runner import Catch, Objective, Run
+from n4m_pure.shell.runner import Catch, Limits, Run
 from n4m_pure.shell.setup import Given, Setup
 from n4m_pure.shell.study import Study
 from n4m_pure.shell.tracker import Tracker
@@ -107,6 +108,10 @@ class Optimizer:
         """The latest verdict on a trial, or None if it has had none."""
         return self._tracker.verdict(trial_id)
 
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each trial, with its parameters, status, score, steps and reason."""
+        return self._tracker.records()
+
     def best(self, objective: int | None = None) -> Best | None:
         """The completed trial with the best finite score. Among several objectives, name one."""
         history = self.history
@@ -164,20 +169,23 @@ class Optimizer:
     def optimize(
         self,
         objective: Objective,
-        n_trials: int,
+        n_trials: int | None = None,
         workers: int = 1,
         timeout: float | None = None,
         *,
+        total: int | None = None,
         catch: Catch = (),
     ) -> None:
         """Runs `n_trials` more trials on `workers` threads; none starts after `timeout` seconds.
 
-        `objective(params)` yields a score for each step, and may return the final one; or it is a
-        plain function that returns a score. A pruned generator is closed. An exception fails its
-        trial, and is raised unless it is of a type in `catch`. Trials that were running when the
-        study was opened, or that are interrupted, are cancelled and enqueued again.
+        With `total`, it runs until that many trials have ended, over all restarts.
+        `objective(params)` yields a score for each step, or calls `params.report(step, score)`, and
+        may return the final one. A pruned generator is closed. An exception fails its trial, and is
+        raised unless it is of a type in `catch`. Trials that were running when the study was
+        opened, or that are interrupted, are cancelled and enqueued again.
         """
-        Run(self, self._recovery, objective, n_trials, workers, timeout, catch).run()
+        limits = Limits.checked(n_trials, total, timeout)
+        Run(self, self._recovery, objective, limits, workers, catch).run()
 
     def fork(
         self,

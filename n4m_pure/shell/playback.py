@@ -42,8 +42,3 @@ class Playback:
             except DAMAGE as error:
                 raise self._reader.damaged(number, error) from None
             yield Judgement(number, before, report, entry)
-
-    def whole_study(self) -> Study:
-        for _ in self.judgements():
-            pass
-        return self.study

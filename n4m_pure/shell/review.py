@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -17,6 +17,8 @@ from n4m_pure.rules.transition import consult_leniently
 from n4m_pure.search import Params
 from n4m_pure.shell.auditing import agrees
 from n4m_pure.shell.playback import Judgement, Playback
+from n4m_pure.shell.records import records_of
+from n4m_pure.shell.study import Study
 
 INHERITED = "this report was made before the study was forked, and another rule judged it"
 UNASKED = "this report was recorded without a verdict"
@@ -27,13 +29,25 @@ class Journal:
     header: Header
     history: History
     params: Mapping[TrialId, Params]
+    _study: Study = attrs.field(repr=False, eq=False)
+    _reasons: Mapping[TrialId, str | None] = attrs.field(repr=False, eq=False)
+
+    def records(self) -> list[dict[str, Any]]:
+        """As `Optimizer.records`."""
+        return records_of(self._study, lambda trial: self._reasons.get(trial.id))
 
 
 def read_journal(path: JournalPath) -> Journal:
     with reading(path) as (header, reader):
-        study = Playback(header, reader).whole_study()
+        playback = Playback(header, reader)
+        reasons = {
+            one.report.trial: verdict.reason
+            for one in playback.judgements()
+            if (verdict := one.entry.verdict) and verdict.prune
+        }
+    study = playback.study
     params = {trial: study.params_of(trial) for trial in study.history.trials}
-    return Journal(header, study.history, params)
+    return Journal(header, study.history, params, study, reasons)
 
 
 class Chapter(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from n4m_pure.errors import ConflictingReportError, EventError, JournalError, UnknownTrialError
-from n4m_pure.history import History, Reported, Score, TrialId
+from n4m_pure.history import History, Reported, Score, Trial, TrialId
 from n4m_pure.history.inputs import as_direction, as_step, as_trial_id
 from n4m_pure.journal.entries import Entry, Finish, Report, Start
 from n4m_pure.journal.header import Header
@@ -16,6 +16,8 @@ from n4m_pure.rules.expression import expression
 from n4m_pure.rules.transition import consult_leniently, take_report
 from n4m_pure.search import Assignment, Params
 from n4m_pure.shell.ledger import Ledger
+from n4m_pure.shell.peer_watch import PeerWatch
+from n4m_pure.shell.records import records_of
 from n4m_pure.shell.rung_watch import RungWatch
 from n4m_pure.shell.study import Study
 
@@ -73,6 +75,7 @@ class Tracker:
     def _attach(self, rule: Rule, ledger: Ledger) -> None:
         self._rule, self._ledger = rule, ledger
         self._rungs = RungWatch(rule, ledger.study.history)
+        self._peers = PeerWatch()
         # For each trial, the report that was last asked about, and the answer.
         self._asked: dict[TrialId, Reported] = {}
         self._verdicts: dict[TrialId, Verdict] = {}
@@ -122,6 +125,8 @@ class Tracker:
             )
             if self._rungs.unproven:
                 self._rungs.reported(report.step)
+            if self._peers.watching:
+                self._peers.judged(history, report, verdict)
             if ledger.journaled:
                 entries += (ledger.entry_for(report, verdict, ended=obey and verdict.prune),)
             ledger.commit(Study(history, study.plan, study.judging), entries)
@@ -152,6 +157,8 @@ class Tracker:
             if latest is report:
                 return self._verdicts[trial]
             verdict = consult_leniently(self._rule, history, report)
+            if self._peers.watching:
+                self._peers.judged(history, report, verdict)
             at_the_end = history.last_step is not None and step >= history.last_step
             if self._rungs.any and not verdict.judged and not at_the_end:
                 asked = latest.earlier_reports if latest else -1
@@ -189,6 +196,17 @@ class Tracker:
             if report and self._ledger.resumed_verdict(report):
                 return self._first_verdict(report)
             return None
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each trial, with its parameters, status, score, steps and reason."""
+        with self._ledger.lock:
+            return records_of(self._ledger.study, self._why_pruned)
+
+    def _why_pruned(self, trial: Trial) -> str | None:
+        if trial.id in self._verdicts:
+            return verdict.reason if (verdict := self._verdicts[trial.id]) else None
+        recorded = (last := trial.reports.last()) and self._ledger.resumed_verdict(last)
+        return recorded.reason if recorded and recorded.prune else None
 
     def _with_trial(self, trial: TrialId) -> tuple[Study, tuple[Entry, ...]]:
         """The study in which `trial` has started, and the entries that lead there."""

@@ -1,4 +1,4 @@
-"""Runs each code sample of the manual, page by page, and each example."""
+"""Runs each code sample of the manual, page by page, and each example. See also test_recipes."""
 
 import doctest
 import re
@@ -47,7 +47,9 @@ def check_commands(text, capsys):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks_of(page) and page.name != "frameworks.md"],
+    ids=lambda page: page.name,
 )
 def test_samples(page, scratch, capsys):
     names = {"__name__": "__main__"}
@@ -111,6 +113,7 @@ def test_importing_loads_no_optional_or_command_line_package():
         ("report", "matplotlib"),
         ("adapters.optuna", "optuna"),
         ("adapters.ray", "ray"),
+        ("adapters.sklearn", "sklearn"),
     ],
 )
 def test_a_missing_extra_is_named(module, package):

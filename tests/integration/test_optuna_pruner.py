@@ -300,3 +300,67 @@ def test_the_scenario_in_optunas_documentation(name, monkeypatch):
         assert stops(study) == stops(run(getattr(optuna.pruners, name)))
     else:
         assert any(study.pruner.verdict(study, trial) for trial in study.trials)
+
+
+@pytest.mark.parametrize("kind", ["journal", "sqlite"])
+def test_the_reason_for_a_prune_lasts(kind, tmp_path, command):
+    study = study_of(Median(3), storage_at(kind, tmp_path))
+    study.optimize(objective, 12)
+    number = study.get_trials(states=[TrialState.PRUNED])[0].number
+    sentence = str(study.pruner.verdict(study, number))
+    loaded = optuna.load_study(
+        study_name="s", storage=storage_at(kind, tmp_path), pruner=Pruner(Median(3))
+    )
+    assert str(loaded.pruner.verdict(loaded, number)) == sentence
+    assert loaded.pruner.verdict(loaded, 0) is loaded.pruner.verdict(loaded, 99) is None
+    table = loaded.trials_dataframe()
+    assert list(table["user_attrs_pruned_because"].notna()) == list(table["state"] == "PRUNED")
+
+    path = tmp_path / ("log" if kind == "journal" else "study.db")
+    before = path.read_bytes()
+    assert sentence.partition(": ")[2] in command("explain", path, number).out
+    assert command("explain", path, 0, "--json").json["status"] == "completed"
+    assert "has no trial '99'" in command("explain", path, 99).error
+    assert path.read_bytes() == before
+    optuna.create_study(study_name="other", storage=storage_at(kind, tmp_path))
+    assert "--study" in command("explain", path, 0).error
+    assert command("explain", path, 0, "--study", "s").status == 0
+
+
+def test_only_a_prune_is_written_and_only_once(monkeypatch):
+    study, written = study_of(Threshold(upper=1)), []
+    monkeypatch.setattr(study._storage, "set_trial_user_attr", lambda *call: written.append(call))
+    trial = study.ask()
+    for step, score in enumerate([0, 1, 2]):
+        trial.report(score, step)
+        assert trial.should_prune() == trial.should_prune() == bool(written)
+    assert len(written) == 1
+
+
+class Scrambling(optuna.storages.InMemoryStorage):
+    """As Optuna's gRPC proxy does."""
+
+    def get_all_trials(self, study_id, deepcopy=True, states=None):
+        trials = super().get_all_trials(study_id, True, states)
+        for trial in trials:
+            reports = list(trial.intermediate_values.items())
+            trial.intermediate_values = dict(random.Random(0).sample(reports, len(reports)))
+        return trials
+
+
+def test_a_storage_that_scrambles_reports_gives_the_same_history():
+    histories = []
+    for storage in (optuna.storages.InMemoryStorage(), Scrambling()):
+        study_of(Never(), storage).optimize(objective, 4)
+        loaded = optuna.load_study(study_name="s", storage=storage, pruner=Pruner(Asha()))
+        histories.append(loaded.pruner.history(loaded))
+    assert histories[0] == histories[1]
+
+
+def test_reports_of_running_peers_are_seen_though_nobody_asked_for_them():
+    study = study_of(Median(1))
+    peer, trial = study.ask(), study.ask()
+    for step in range(3):
+        trial.report(5, step)
+        peer.report(9 - 4 * step, step)
+        assert trial.should_prune() == (step == 2)

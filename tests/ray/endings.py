@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import ray
@@ -32,11 +33,12 @@ def main(folder):
     if not os.environ.get("N4M_RAY_IS_ISOLATED"):
         sys.exit("Ray is started only by `make test-ray`.")
     ray.init(num_cpus=2, include_dashboard=False)
+    scheduler = Scheduler(Threshold(lower=0), journal=Path(folder, "tune.jsonl"))
     tune.Tuner(
         train,
         param_space={"ending": tune.grid_search(list(SCORES))},
         tune_config=tune.TuneConfig(
-            metric="accuracy", mode="max", scheduler=Scheduler(Threshold(lower=0)), time_budget_s=70
+            metric="accuracy", mode="max", scheduler=scheduler, time_budget_s=70
         ),
         run_config=tune.RunConfig(name="run", storage_path=folder, stop={"accuracy": 0.9}),
     ).fit()

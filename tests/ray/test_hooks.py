@@ -174,3 +174,28 @@ def test_the_sample_in_the_manual(tmp_path, monkeypatch):
     [sample] = (text for _, text in blocks_of(ROOT / "docs" / "hosts.md") if "from ray" in text)
     exec(sample, names := {})
     assert isinstance(names["config"].scheduler, Scheduler)
+
+
+def test_a_stop_at_the_step_where_trials_complete_waits_to_see_if_another_result_comes():
+    scheduler = scheduler_of(Threshold(upper=5))
+    for name, last in (("first", 1), ("ends", 9), ("goes on", 9)):
+        assert [report(scheduler, name, 1, 1), report(scheduler, name, 2, last)] == ["CONTINUE"] * 2
+        if name != "goes on":
+            scheduler.on_trial_complete(None, trial(name), result(2, last, done=True))
+    assert report(scheduler, "goes on", 3, 1) is Scheduler.STOP
+    assert [one.status for one in scheduler.history.trials.values()] == ["completed"] * 2 + [
+        "pruned"
+    ]
+
+
+def test_a_declared_last_step_saves_even_the_first_trial():
+    scheduler = scheduler_of(Threshold(upper=5), last_step=1)
+    assert [report(scheduler, "a", 2, 9), report(scheduler, "b", 1, 9)] == ["CONTINUE", "STOP"]
+
+
+def test_a_trial_that_tune_stopped_without_a_word_is_cancelled():
+    scheduler, trials = scheduler_of(Median()), [trial(name, status="RUNNING") for name in "ab"]
+    for one in trials:
+        scheduler.on_trial_result(None, one, result(1, 1))
+    trials[0].status = "TERMINATED"
+    assert [one.status for one in scheduler.history.trials.values()] == ["cancelled", "running"]

@@ -72,6 +72,20 @@ def test_how_each_trial_ended_is_read_from_the_folder(tmp_path):
             ((0.1, 0.15), True),
         ]
     )
+    journal = read_journal(tmp_path / "tune.jsonl")
+    statuses = {one["params"]["ending"]: one["status"] for one in journal.records()}
+    assert (statuses["runs to its end"], statuses["is killed"]) == ("completed", "cancelled")
+
+
+def test_steps_that_are_not_shared_and_functions_that_run_all_their_iterations(tmp_path):
+    script = Path(__file__).with_name("small_runs.py")
+    subprocess.run([sys.executable, script, tmp_path], check=True, timeout=600)
+    records = read_journal(tmp_path / "by_seconds").records()
+    assert sum(one["status"] == "pruned" for one in records) >= len(records) / 3
+    records = read_journal(tmp_path / "worse_at_the_end").records()
+    assert [(one["status"], one["score"]) for one in records] == [
+        ("completed", n) for n in range(3)
+    ]
 
 
 def test_a_restore_after_an_interruption(tmp_path):

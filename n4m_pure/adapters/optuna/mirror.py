@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import compress, islice
+from operator import is_not
 
 from optuna import Study
+from optuna.storages import InMemoryStorage
 from optuna.trial import FrozenTrial, TrialState
 
+from n4m_pure.history import Score
 from n4m_pure.rules import Rule
+from n4m_pure.rules.nesting import races_folds
 from n4m_pure.shell import Tracker
 
 ENDINGS = {TrialState.COMPLETE: "completed", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
 _RUNNING, _WAITING = TrialState.RUNNING, TrialState.WAITING
+
+
+def final_score_of(trial: FrozenTrial) -> Score | None:
+    """A pruned trial's value is only its last report."""
+    if trial.state is not TrialState.COMPLETE:
+        return None
+    return trial.values if len(trial.values) > 1 else trial.value
 
 
 class Mirror:
@@ -27,17 +38,21 @@ class Mirror:
         self._waiting: list[int] = []
         # For each running trial, the steps that the history has.
         self._running: dict[int, set[int]] = {}
+        self._on_folds = races_folds(rule)
+        # That storage replaces a trial at each change, so the same object has nothing new.
+        self._skips_the_same = type(study._storage) is InMemoryStorage
+        self._last_seen: list[FrozenTrial] = []
 
     def catch_up(self, study: Study, current: FrozenTrial | None = None) -> None:
         """Visits new and unfinished trials only. `current` knows the order of its own reports."""
         trials, running = study.get_trials(deepcopy=False), self._running
         if current is not None and current.number in running:
-            self._take_reports(current.number, current.intermediate_values)
+            self._take_reports(current.number, current.intermediate_values, own=True)
         changed = [
             number
-            for number, steps in running.items()
+            for number in self._to_visit(trials)
             if (trial := trials[number]).state is not _RUNNING
-            or len(trial.intermediate_values) > len(steps)
+            or len(trial.intermediate_values) > len(running[number])
         ]
         ended: list[tuple[datetime, int]] = []
         active = []
@@ -50,6 +65,15 @@ class Mirror:
             active += self._take_starts_and_endings(trials, ended, current)
         for number in active:
             self._take_reports(number, trials[number].intermediate_values)
+        self._last_seen = trials
+
+    def _to_visit(self, trials: list[FrozenTrial]) -> Iterable[int]:
+        running, before = self._running, self._last_seen
+        if not self._skips_the_same or len(before) < self._seen:
+            return running
+        return compress(
+            running, map(is_not, map(trials.__getitem__, running), map(before.__getitem__, running))
+        )
 
     def _take_starts_and_endings(
         self,
@@ -71,7 +95,7 @@ class Mirror:
             self.tracker.start(number)
             self._running[number] = set()
             if current is not None and current.number == number:
-                self._take_reports(number, current.intermediate_values)
+                self._take_reports(number, current.intermediate_values, own=True)
             if state is _RUNNING:
                 active.append(number)
             else:
@@ -80,7 +104,8 @@ class Mirror:
             self._finish(trials[heappop(ended)[1]])
         return active
 
-    def _take_reports(self, number: int, values: Mapping[int, float]) -> None:
+    def _take_reports(self, number: int, values: Mapping[int, float], *, own: bool = False) -> None:
+        """Some storages scramble the order of reports. Only folds may really come in any."""
         steps = self._running[number]
         if len(values) <= len(steps):
             return
@@ -88,15 +113,11 @@ class Mirror:
         new = list(islice(reversed(values), len(values) - len(steps)))[::-1]
         if not steps.isdisjoint(new):  # A database sorts by step, so the new ones can be anywhere.
             new = [step for step in values if step not in steps]
-        for step in new:
+        for step in new if own and self._on_folds else sorted(new):
             self.tracker.record(number, step, values[step])
             steps.add(step)
 
     def _finish(self, trial: FrozenTrial) -> None:
         self._take_reports(trial.number, trial.intermediate_values)
-        status, score = ENDINGS[trial.state], None
-        # A pruned trial's value is only its last report.
-        if status == "completed":
-            score = trial.values if len(trial.values) > 1 else trial.value
-        self.tracker.finish(trial.number, status, score)
+        self.tracker.finish(trial.number, ENDINGS[trial.state], final_score_of(trial))
         del self._running[trial.number]

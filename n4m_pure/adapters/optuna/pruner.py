@@ -9,6 +9,7 @@ from optuna import Study, Trial
 from optuna.pruners import BasePruner
 from optuna.trial import FrozenTrial
 
+from n4m_pure.adapters.optuna import reasons
 from n4m_pure.adapters.optuna.mirror import Mirror
 from n4m_pure.history import History
 from n4m_pure.history.inputs import as_last_step
@@ -37,21 +38,31 @@ class Pruner(BasePruner):
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
         """Judges the trial's most recent report. Asking again gives the same answer."""
-        step = next(reversed(trial.intermediate_values), None)
-        if step is None:
+        if not trial.intermediate_values:
             return False
         with self._lock:
             mirror = self._mirror(study)
             mirror.catch_up(study, trial)
-            if mirror.tracker.history.trials[trial.number].report_at(step) is None:
+            tracker = mirror.tracker
+            report = tracker.history.trials[trial.number].reports.last()
+            if report is None or report.earlier_reports + 1 < len(trial.intermediate_values):
                 return False  # Another process ended the trial first.
-            return mirror.tracker.judge(trial.number, step).prune
+            earlier, verdict = (
+                tracker.verdict(trial.number),
+                tracker.judge(trial.number, report.step),
+            )
+        if verdict.prune and verdict is not earlier:
+            reasons.store(study, trial, verdict)
+        return verdict.prune
 
     def verdict(self, study: Study, trial: int | Trial | FrozenTrial) -> Verdict | None:
-        """This object's latest verdict on a trial of `study`, or None if it has given none."""
+        """This object's latest verdict on a trial, or else the prune that the storage has kept."""
         number = trial.number if isinstance(trial, Trial | FrozenTrial) else trial
         with self._lock:
-            return self._mirror(study).tracker.verdict(number)
+            verdict = self._mirror(study).tracker.verdict(number)
+        if verdict is None and 0 <= number < len(trials := study.get_trials(deepcopy=False)):
+            return reasons.stored(trials[number], self._rule)
+        return verdict
 
     def history(self, study: Study) -> History:
         """`study` as it stands, in the order in which this object learnt of its events."""

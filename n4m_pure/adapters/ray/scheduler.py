@@ -10,8 +10,9 @@ from ray.tune.result import DEFAULT_METRIC, DONE, TRAINING_ITERATION
 from ray.tune.schedulers import FIFOScheduler
 
 from n4m_pure.adapters.ray.attempts import attempts_of, current_attempts
+from n4m_pure.adapters.ray.endings import AtTheEnd
 from n4m_pure.errors import SettingError
-from n4m_pure.history import History, Trial
+from n4m_pure.history import History, Trial, TrialId
 from n4m_pure.history.inputs import as_last_step, plain_float, plain_int
 from n4m_pure.journal.reader import JournalPath, as_path
 from n4m_pure.rules import Rule, Verdict, settings
@@ -52,11 +53,14 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         self._last_step = as_last_step(last_step)
         self._tracker: Tracker | None = None
         self._errored: Any = None
+        self._running: dict[TrialId, Any] = {}  # Tune's own trials, by the id of their attempt.
+        self._ends_of_functions: set[int | None] = set()  # The last steps of those that returned.
         self._warned: set[str] = set()
 
     @property
     def history(self) -> History:
         """Trials start at their first result, so that one that waits holds no place."""
+        self._cancel_those_stopped()
         return self._settled_tracker().history
 
     def verdict(self, trial: Any) -> Verdict | None:
@@ -78,6 +82,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
         if self._errored is not None and self._errored.trial_id == trial.trial_id:
             self._errored = None  # It is being retried.
+        AtTheEnd(self._cancel_those_stopped).join(tune_controller)
         tracker = self._settled_tracker()
         restored = self._step_of(getattr(trial, "last_result", None) or {}) is not None
         if restored and self._journal is None and not attempts_of(tracker, trial.trial_id):
@@ -92,12 +97,16 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     def on_trial_complete(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> None:
         """It also follows our own stop, and brings results that skipped `on_trial_result`."""
+        asked = self.verdict(trial)
         own = self._take(trial, result, may_prune=False)
+        del self._running[own.id]
         if own.finished:
             return
         if result.get(DONE) is False:  # The experiment was stopped around it.
             self._settled_tracker().finish(own.id, "cancelled")
             return
+        if asked is not None and asked is self.verdict(trial):  # That result had come before.
+            self._ends_of_functions.add(self._step_of(result))
         score = plain_float(result.get(self._metric or ""))
         if score is None and own.reports:
             score = own.reports[-1].score
@@ -119,6 +128,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def _take(self, trial: Any, result: dict[str, Any], *, may_prune: bool) -> Trial:
         tracker, name = self._settled_tracker(), trial.trial_id
         *_, own = attempts = current_attempts(tracker, name, _params_of(trial))
+        self._running[own.id] = trial
         step, value = self._step_of(result), result.get(self._metric or "")
         score = plain_float(value)
         if value is not None and (score is None or step is None):
@@ -130,8 +140,20 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
             return own
         # A retry rewinds, and a last result comes twice: the first score at a step stands.
         if not any(attempt.report_at(step) for attempt in attempts):
-            tracker.report(own.id, step, score, obey=may_prune)
+            put_off = tracker.verdict(own.id)
+            # A function does not say that a report is its last, so a stop waits where it may be.
+            may_be_last = self._last_step is None and self._ends_of_functions == {step}
+            obey = may_prune and not may_be_last
+            if not tracker.report(own.id, step, score, obey=obey) and obey and put_off:
+                tracker.finish(own.id, "pruned")
         return tracker.history.trials[own.id]
+
+    def _cancel_those_stopped(self) -> None:
+        for attempt, trial in list(self._running.items()):
+            if getattr(trial, "status", None) == "TERMINATED":
+                if not (tracker := self._settled_tracker()).history.trials[attempt].finished:
+                    tracker.finish(attempt, "cancelled")
+                del self._running[attempt]
 
     def _step_of(self, result: dict[str, Any]) -> int | None:
         value = result.get(self._time_attr)
@@ -171,6 +193,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def close(self) -> None:
         """Releases the journal. Any later call opens it again."""
         if self._tracker is not None:
+            self._cancel_those_stopped()
             self._settled_tracker().close()
 
     def debug_string(self) -> str:
@@ -184,7 +207,11 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         # With a journal, the copy reads its past from there.
-        return vars(self) | {"_errored": None, "_tracker": None if self._journal else self._tracker}
+        return vars(self) | {
+            "_errored": None,
+            "_running": {},
+            "_tracker": None if self._journal else self._tracker,
+        }
 
 
 def _params_of(trial: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import attrs
 from n4m_pure.history import History, LossesByStep, Reported
 from n4m_pure.rules import settings
 from n4m_pure.rules.halving import quota
+from n4m_pure.rules.halving.pools import Pools
 from n4m_pure.rules.protocol import BaseRule, Rungs
 from n4m_pure.rules.verdict import Verdict
 
@@ -21,8 +22,8 @@ class Hyperband(BaseRule):
     The rungs are those of `Asha`, up to `max_resource`. There are as many brackets as rungs, dealt
     in start order, and bracket b is judged from rung b on: bracket 0 is the harshest. A report
     exactly on such a rung takes the halving test of `Asha` among its own bracket. With `catch_up`,
-    so does the first report past one, up to `max_resource`. This is the Hyperband pruner of
-    nirs4all-methods.
+    so does the first report past one, up to `max_resource`, and the peers are pooled as in `Asha`.
+    Without it, this is the Hyperband pruner of nirs4all-methods.
 
     >>> print(Hyperband(27).decide(History().start("a").start("b"), "b", 0, 0.9))
     Keep (Hyperband): step 0 comes before the first rung of bracket 1, at step 2.
@@ -35,8 +36,13 @@ class Hyperband(BaseRule):
 
     _rung_steps: tuple[int, ...] = attrs.field(init=False, eq=False, repr=False)
     _losses: LossesByStep = attrs.field(init=False, eq=False, repr=False)
+    _pools: Pools = attrs.field(init=False, eq=False, repr=False)
 
     needs_rising_steps = True
+
+    @property
+    def revision(self) -> int:  # type: ignore[override]  # Only those that pool have changed.
+        return 2 if self.catch_up else 1
 
     def __attrs_post_init__(self) -> None:
         if self.max_resource < self.min_resource:
@@ -45,8 +51,9 @@ class Hyperband(BaseRule):
         rungs = quota.rung_resources(self.min_resource, self.reduction_factor, self.max_resource)
         steps = tuple(resource - 1 for resource in rungs)
         object.__setattr__(self, "_rung_steps", steps)
-        losses = LossesByStep(len(steps), None if self.catch_up else self.schedule())
-        object.__setattr__(self, "_losses", losses)
+        object.__setattr__(self, "_losses", LossesByStep(len(steps), self.schedule()))
+        pools = Pools(self.min_resource, self.reduction_factor, self.max_resource, len(steps))
+        object.__setattr__(self, "_pools", pools)
 
     def schedule(self) -> tuple[tuple[int, ...], ...]:
         """For each bracket, the steps at which it is judged.
@@ -61,6 +68,7 @@ class Hyperband(BaseRule):
             first=self.min_resource - 1,
             last=self.max_resource - 1,
             only=None if self.catch_up else self._rung_steps,
+            pools=self.catch_up,
             remedy="set catch_up=True, lower min_resource, or number the reports 0, 1, 2, ...",
             remedy_past_last="raise max_resource, or number the reports 0, 1, 2, ...",
         )
@@ -91,5 +99,8 @@ class Hyperband(BaseRule):
             )
             return self.unjudged(report, _JUMPED + remedy, evidence)
 
-        peers = self._losses.peers(history, report)
+        if self.catch_up:
+            peers = self._pools.peers(history, report, rung)
+        else:
+            peers = self._losses.peers(history, report)
         return quota.halving_test(self, self.reduction_factor, report, peers, _PLACE, evidence)

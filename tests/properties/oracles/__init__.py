@@ -96,8 +96,16 @@ def percentile(rule, scan):
     return bool(loss - bar > rule.kappa * spread)
 
 
-def halving(rule, scan, trials):
-    peers = scan.peers(trials)
+def pool(scan, trials, rungs, top=math.inf):
+    """Each trial's first loss at or past the highest rung that this report has reached."""
+    rung, losses = max(rung for rung in rungs if rung <= scan.step + 1), []
+    for trial in trials:
+        step = next((step for step in scan.curves[trial] if step + 1 >= rung), top)
+        losses += [scan.curves[trial][step]] if step < top else []
+    return [loss for loss in losses if loss < math.inf]
+
+
+def halving(rule, scan, peers):
     count = len(peers) + 1
     if count < rule.reduction_factor:
         return None
@@ -114,7 +122,10 @@ def first_past(scan, rung):
 
 def asha(rule, scan):
     rungs = range(rule.min_resource, scan.step + 2) if rule.every_step else rungs_of(rule)
-    return halving(rule, scan, scan.curves) if any(first_past(scan, r) for r in rungs) else None
+    if not any(first_past(scan, rung) for rung in rungs):
+        return None
+    peers = scan.peers(scan.curves) if rule.every_step else pool(scan, scan.curves, rungs)
+    return halving(rule, scan, peers)
 
 
 def hyperband(rule, scan):
@@ -124,7 +135,10 @@ def hyperband(rule, scan):
     if rule.catch_up and resource <= rule.max_resource:
         due = any(first_past(scan, rung) for rung in rungs[bracket:])
     same = [trial for trial in scan.curves if scan.numbers[trial] % len(rungs) == bracket]
-    return halving(rule, scan, same) if due else None
+    if not due:
+        return None
+    peers = pool(scan, same, rungs, rule.max_resource) if rule.catch_up else scan.peers(same)
+    return halving(rule, scan, peers)
 
 
 def mean(losses):

@@ -1,0 +1,9 @@
+"""A scikit-learn search that stops candidates after a few folds."""
+
+from n4m_pure import extras
+
+extras.require("sklearn", extra="sklearn")
+
+from n4m_pure.adapters.sklearn.search import RacingSearchCV
+
+__all__ = ["RacingSearchCV"]

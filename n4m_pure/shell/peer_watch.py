@@ -1,0 +1,55 @@
+"""Warns once where a rule finds no peers, because the trials do not share their steps."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+
+from n4m_pure.errors import NoPeersWarning
+from n4m_pure.history import History, Reported, statistics
+from n4m_pure.rules import Verdict
+from n4m_pure.rules.nesting import rungs_within
+
+FEWEST_LONELY_TRIALS = 5
+TRIALS_WATCHED = 30
+
+
+def _lonely(verdict: Verdict) -> Iterator[Verdict]:
+    counts = (verdict.evidence.get(name) for name in ("peers", "shared_folds"))
+    if verdict.parts:
+        for part in verdict.parts:
+            yield from _lonely(part)
+    elif not verdict.judged and any(type(count) is int and count == 0 for count in counts):
+        if not any(rungs.pools for _, rungs in rungs_within(verdict.rule)):
+            yield verdict
+
+
+class PeerWatch:
+    """Callers may stop calling once `watching` is false."""
+
+    def __init__(self) -> None:
+        self.watching = True
+        self._trials: set[int] = set()
+        self._lonely_trials: set[int] = set()
+
+    def judged(self, history: History, report: Reported, verdict: Verdict) -> None:
+        self._trials.add(report.number)
+        self.watching = len(self._trials) <= TRIALS_WATCHED
+        if verdict.judged or report.number in self._lonely_trials:
+            return
+        if (lonely := next(_lonely(verdict), None)) is None:
+            return
+        self._lonely_trials.add(report.number)
+        if len(self._lonely_trials) < FEWEST_LONELY_TRIALS:
+            return
+        steps = [list(history.trials[one].scores) for one in history.trials]
+        if statistics.share_of_steps_in_common([each for each in steps if each]) < 0.5:
+            self.watching = False
+            warnings.warn(
+                f"{type(lonely.rule).__name__} finds no peers, since the trials do not report at "
+                "the same steps. Use a step that they share, such as the epoch (in Ray, the "
+                "default time_attr), or use Asha, which pools each trial's first report past "
+                "a rung",
+                NoPeersWarning,
+                stacklevel=4,
+            )
