@@ -15,13 +15,13 @@ TRIALS_WATCHED = 30
 
 
 def _lonely(verdict: Verdict) -> Iterator[Verdict]:
+    """The verdicts within it that were held back for want of any peer at their step."""
+    for part in verdict.parts:
+        yield from _lonely(part)
     counts = (verdict.evidence.get(name) for name in ("peers", "shared_folds"))
-    if verdict.parts:
-        for part in verdict.parts:
-            yield from _lonely(part)
-    elif not verdict.judged and any(type(count) is int and count == 0 for count in counts):
-        if not any(rungs.pools for _, rungs in rungs_within(verdict.rule)):
-            yield verdict
+    alone = not verdict.judged and any(type(count) is int and count == 0 for count in counts)
+    if alone and not verdict.parts and not any(one.pools for _, one in rungs_within(verdict.rule)):
+        yield verdict
 
 
 class PeerWatch:

@@ -199,3 +199,15 @@ def test_a_trial_that_tune_stopped_without_a_word_is_cancelled():
         scheduler.on_trial_result(None, one, result(1, 1))
     trials[0].status = "TERMINATED"
     assert [one.status for one in scheduler.history.trials.values()] == ["cancelled", "running"]
+
+
+def test_the_trials_of_an_interrupted_experiment_stay_running():
+    scheduler, callbacks = scheduler_of(Median()), []
+    controller = SimpleNamespace(_callbacks=SimpleNamespace(_callbacks=callbacks))
+    for one in (trials := [trial(name, status="RUNNING") for name in "ab"]):
+        scheduler.on_trial_add(controller, one)
+        scheduler.on_trial_result(controller, one, result(1, 1))
+        one.status = "TERMINATED"
+    [callback] = callbacks
+    callback.on_experiment_end(trials=trials)
+    assert {one.status for one in scheduler.history.trials.values()} == {"running"}

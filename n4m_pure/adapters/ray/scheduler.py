@@ -10,7 +10,7 @@ from ray.tune.result import DEFAULT_METRIC, DONE, TRAINING_ITERATION
 from ray.tune.schedulers import FIFOScheduler
 
 from n4m_pure.adapters.ray.attempts import attempts_of, current_attempts
-from n4m_pure.adapters.ray.endings import AtTheEnd
+from n4m_pure.adapters.ray.endings import Endings
 from n4m_pure.errors import SettingError
 from n4m_pure.history import History, Trial, TrialId
 from n4m_pure.history.inputs import as_last_step, plain_float, plain_int
@@ -53,14 +53,14 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         self._last_step = as_last_step(last_step)
         self._tracker: Tracker | None = None
         self._errored: Any = None
-        self._running: dict[TrialId, Any] = {}  # Tune's own trials, by the id of their attempt.
+        self._endings = Endings(self._cancel)
         self._ends_of_functions: set[int | None] = set()  # The last steps of those that returned.
         self._warned: set[str] = set()
 
     @property
     def history(self) -> History:
         """Trials start at their first result, so that one that waits holds no place."""
-        self._cancel_those_stopped()
+        self._endings.on_step_end()
         return self._settled_tracker().history
 
     def verdict(self, trial: Any) -> Verdict | None:
@@ -82,7 +82,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
         if self._errored is not None and self._errored.trial_id == trial.trial_id:
             self._errored = None  # It is being retried.
-        AtTheEnd(self._cancel_those_stopped).join(tune_controller)
+        self._endings.join(tune_controller)
         tracker = self._settled_tracker()
         restored = self._step_of(getattr(trial, "last_result", None) or {}) is not None
         if restored and self._journal is None and not attempts_of(tracker, trial.trial_id):
@@ -99,7 +99,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         """It also follows our own stop, and brings results that skipped `on_trial_result`."""
         asked = self.verdict(trial)
         own = self._take(trial, result, may_prune=False)
-        del self._running[own.id]
+        del self._endings.running[own.id]
         if own.finished:
             return
         if result.get(DONE) is False:  # The experiment was stopped around it.
@@ -128,7 +128,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def _take(self, trial: Any, result: dict[str, Any], *, may_prune: bool) -> Trial:
         tracker, name = self._settled_tracker(), trial.trial_id
         *_, own = attempts = current_attempts(tracker, name, _params_of(trial))
-        self._running[own.id] = trial
+        self._endings.running[own.id] = trial
         step, value = self._step_of(result), result.get(self._metric or "")
         score = plain_float(value)
         if value is not None and (score is None or step is None):
@@ -148,12 +148,10 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
                 tracker.finish(own.id, "pruned")
         return tracker.history.trials[own.id]
 
-    def _cancel_those_stopped(self) -> None:
-        for attempt, trial in list(self._running.items()):
-            if getattr(trial, "status", None) == "TERMINATED":
-                if not (tracker := self._settled_tracker()).history.trials[attempt].finished:
-                    tracker.finish(attempt, "cancelled")
-                del self._running[attempt]
+    def _cancel(self, attempt: TrialId) -> None:
+        tracker = self._settled_tracker()
+        if not tracker.history.trials[attempt].finished:
+            tracker.finish(attempt, "cancelled")
 
     def _step_of(self, result: dict[str, Any]) -> int | None:
         value = result.get(self._time_attr)
@@ -193,7 +191,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
     def close(self) -> None:
         """Releases the journal. Any later call opens it again."""
         if self._tracker is not None:
-            self._cancel_those_stopped()
+            self._endings.on_step_end()
             self._settled_tracker().close()
 
     def debug_string(self) -> str:
@@ -203,13 +201,16 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         Path(checkpoint_path).write_bytes(pickle.dumps(self))
 
     def restore(self, checkpoint_path: str) -> None:
-        self.__dict__.update(vars(pickle.loads(Path(checkpoint_path).read_bytes())))
+        self.__setstate__(vars(pickle.loads(Path(checkpoint_path).read_bytes())))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _endings=Endings(self._cancel))
 
     def __getstate__(self) -> dict[str, Any]:
         # With a journal, the copy reads its past from there.
         return vars(self) | {
             "_errored": None,
-            "_running": {},
+            "_endings": None,
             "_tracker": None if self._journal else self._tracker,
         }
 
