@@ -204,7 +204,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
         self.__setstate__(vars(pickle.loads(Path(checkpoint_path).read_bytes())))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _endings=Endings(self._cancel))
+        self.__dict__.update(state, _endings=Endings(self._cancel))
 
     def __getstate__(self) -> dict[str, Any]:
         # With a journal, the copy reads its past from there.
