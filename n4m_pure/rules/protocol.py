@@ -71,6 +71,8 @@ class BaseRule(ABC):
     races_folds: ClassVar[bool] = False
     # Raise it when its verdicts change: an audit then passes over those that a journal has.
     revision: ClassVar[int] = 1
+    # The names of the default laws that it breaks on purpose. A plain rule may have this too.
+    exempt_from: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def judge(self, history: History, report: Reported) -> Verdict:

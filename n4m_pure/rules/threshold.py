@@ -33,6 +33,8 @@ class Threshold(BaseRule):
     lower: float | None = attrs.field(default=None, validator=_bound(open_at=-inf))
     upper: float | None = attrs.field(default=None, validator=_bound(open_at=inf))
 
+    exempt_from = ("direction symmetry", "a worse score is never safer")
+
     def __attrs_post_init__(self) -> None:
         if self.lower is not None and self.upper is not None and self.upper < self.lower:
             raise settings.refusal("Threshold: upper", f"at least lower, {self.lower}", self.upper)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from math import isclose
 from types import MappingProxyType
 from typing import Any
 
@@ -75,7 +76,10 @@ class Verdict:
         }
 
     def __eq__(self, other: object) -> bool:
-        return self._fields() == other._fields() if isinstance(other, Verdict) else NotImplemented
+        if not isinstance(other, Verdict):
+            return NotImplemented
+        mine, theirs = self._fields(), other._fields()
+        return same_evidence(mine.pop("evidence"), theirs.pop("evidence")) and mine == theirs
 
     def __hash__(self) -> int:
         return hash((self.prune, self.judged, self.reason))
@@ -85,3 +89,27 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"Verdict({', '.join(f'{key}={value!r}' for key, value in self._fields().items())})"
+
+
+def same_evidence(one: Any, other: Any, tolerance: float = 0.0) -> bool:
+    """Equality under which NaN equals NaN, and arrays are compared as wholes, however deep."""
+    if one is other:
+        return True
+    one, other = _without_array(one), _without_array(other)
+    if isinstance(one, float) and isinstance(other, float | int):
+        both_nan = one != one and other != other
+        return both_nan or isclose(one, other, rel_tol=tolerance, abs_tol=tolerance)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        pairs = zip(one, other, strict=True)
+        return len(one) == len(other) and all(same_evidence(*pair, tolerance) for pair in pairs)
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return one.keys() == other.keys() and all(
+            same_evidence(one[key], other[key], tolerance) for key in one
+        )
+    return bool(one == other)
+
+
+def _without_array(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value.__array__().tolist() if hasattr(value, "__array__") else value

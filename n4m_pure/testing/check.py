@@ -1,163 +1,202 @@
-"""Searches for a report on which a rule breaks a law."""
+"""Searches generated studies, and the user's own, for a report on which a rule breaks a law."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from math import isfinite
+from random import Random
+from reprlib import repr as brief
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 
-from n4m_pure.errors import SettingError, StepOrderError
+from n4m_pure.errors import SettingError
 from n4m_pure.history import History
-from n4m_pure.rules import Rule, decide
+from n4m_pure.replay import Curves, simulate
+from n4m_pure.rules import Never, Rule, Verdict
 from n4m_pure.rules.nesting import objectives_for
-from n4m_pure.rules.protocol import as_rule
 from n4m_pure.rules.settings import as_integer
-from n4m_pure.testing.laws import OPTIONAL_LAWS, REPEATABLE, REQUIRED_LAWS, Law
+from n4m_pure.testing import large_studies, strategies
+from n4m_pure.testing.examiner import Examiner, Failure
+from n4m_pure.testing.law import Law
+from n4m_pure.testing.laws import Laws
 from n4m_pure.testing.pending import PendingReport, reports_of
-from n4m_pure.testing.strategies import histories
+from n4m_pure.testing.purity import folds_purely
+from n4m_pure.testing.shrinking import shrunk
+from n4m_pure.testing.variants import values_of
 
-# Of each history, about this many reports get the laws that rebuild it.
-COSTLY_CHECKS = 3
-# How often a call is repeated to pin down a fault that comes and goes.
-RETRIES = 60
+Item = TypeVar("Item")
+Study: TypeAlias = History | Curves
+
 # A cautious rule gets further searches before it is said never to prune.
 MOST_SEARCHES = 3
 
 
-class _Failure(NamedTuple):
-    pending: PendingReport
-    problem: str
-    cause: Exception | None = None
+class _Effort(NamedTuple):
+    """The most reports of one study that get each treatment. None is all of them."""
 
-    def error(self, rule: Rule) -> AssertionError:
-        error = AssertionError(f"{rule!r} {self.problem}\n\n{self.pending.as_code()}")
-        error.__cause__ = self.cause
-        return error
+    judged: int | None  # And compared with the reference.
+    cheap_laws: int | None
+    all_laws: int
 
 
-def _try(rule: Rule, pending: PendingReport, laws: Iterable[Law]) -> _Failure | bool:
-    """The first failure, or else whether the rule prunes."""
-    context = ""
-    try:
-        verdict = decide(rule, *pending)
-        for law in laws:
-            context = f", while checking that {law.name}"
-            for problem in law.check(rule, pending, verdict):
-                # A rule that wavers would seem to break any law: blame the one that it does break.
-                for _ in range(RETRIES):
-                    if wavering := next(REPEATABLE.check(rule, pending, verdict), None):
-                        law, problem = REPEATABLE, wavering
-                        break
-                text = f"breaks the law: {law.name}.\nIts verdict is: {verdict}\nBut {problem}"
-                return _Failure(pending, text)
-    except Exception as error:
-        report = pending.history.preview(*pending[1:])
-        if isinstance(error, StepOrderError) and report.step < report.highest_earlier_step:
-            return False
-        return _Failure(pending, f"raises {error!r} on a legal input{context}.", error)
-    return verdict.prune
-
-
-def _with_required(laws: Iterable[Law | str]) -> tuple[Law, ...]:
-    known = {law.name: law for law in OPTIONAL_LAWS}
-    chosen = [laws] if isinstance(laws, Law | str) else list(laws)
-    for law in chosen:
-        if not isinstance(law, Law) and not (isinstance(law, str) and law in known):
-            raise SettingError(f"there is no law {law!r}; the optional laws are {list(known)}")
-    return (*REQUIRED_LAWS, *(known[law] if isinstance(law, str) else law for law in chosen))
-
-
-def check_report(rule: Rule, pending: PendingReport, *, laws: Iterable[Law | str] = ()) -> None:
-    """`check_rule` on one report: it keeps a counter-example as a regression test."""
-    outcome = _try(as_rule(rule), pending, _with_required(laws))
-    if isinstance(outcome, _Failure):
-        raise outcome.error(rule)
+_SMALL_STUDY = _Effort(judged=None, cheap_laws=8, all_laws=2)
+_LARGE_STUDY = _Effort(judged=80, cheap_laws=8, all_laws=1)
+_USERS_STUDY = _Effort(judged=None, cheap_laws=None, all_laws=12)
 
 
 class _Search:
-    def __init__(self, rule: Rule, laws: Sequence[Law]) -> None:
-        self._rule, self._laws = rule, laws
-        self._cheap_laws = [law for law in laws if not law.costly]
-        # Hypothesis cannot shrink a failure that does not repeat, so each history is tried once.
-        self._broken: dict[History, bool] = {}
-        self.smallest: _Failure | None = None
-        self.saw_prune = False
+    """Each method raises `AssertionError` at the first failure."""
 
-    def breaks(self, history: History) -> bool:
-        if history not in self._broken:
-            failure = self._first_failure(list(reports_of(history)))
-            self._broken[history] = failure is not None
-            if failure:
-                self.smallest = min(
-                    failure,
-                    self.smallest or failure,
-                    key=lambda one: len(one.pending.history.events),
-                )
-        return self._broken[history]
+    def __init__(self, examiner: Examiner, rng: Random) -> None:
+        self._examiner, self._rng = examiner, rng
+        self._cheap_laws = [law for law in examiner.laws if not law.costly]
+        self.saw_prune = self.saw_finite_prune = False
 
-    def _first_failure(self, reports: list[PendingReport]) -> _Failure | None:
-        stride, pruned = len(reports) // COSTLY_CHECKS + 1, []
-        attempts = [
-            (pending, self._cheap_laws if (len(reports) - count) % stride else self._laws)
-            for count, pending in enumerate(reports, 1)
-        ]
-        if self.smallest:
-            attempts += attempts[-1:] * (RETRIES if len(reports) <= COSTLY_CHECKS else 0)
-        for pending, laws in attempts:
-            outcome = _try(self._rule, pending, laws)
-            if isinstance(outcome, _Failure):
-                return outcome
-            if outcome:
-                pruned.append(pending)
-        # Prunes may be rare, and are where most laws bite.
-        self.saw_prune = self.saw_prune or bool(pruned)
-        outcomes = (_try(self._rule, pending, self._laws) for pending in pruned[:1] + pruned[-1:])
-        return next((outcome for outcome in outcomes if isinstance(outcome, _Failure)), None)
+    def study(self, history: History, effort: _Effort) -> None:
+        judged, pruned = [], []
+        reports = self._some(list(reports_of(history)), effort.judged)
+        for pending in reports:
+            verdict = self.report(pending, self._examiner.agreement[:1])
+            if verdict is not None and verdict.judged:
+                judged.append(pending)
+            if verdict is not None and verdict.prune:
+                self.saw_prune = True
+                if all(map(isfinite, values_of(pending.score))):
+                    self.saw_finite_prune = True
+                    pruned.append(pending)
+        # Prunes may be rare, and are where most laws bite. Guards may be broken too.
+        most = effort.cheap_laws and effort.cheap_laws // 3 + 1
+        for group in (reports, judged, pruned) if most else (reports,):
+            for pending in self._some(group, most):
+                self.report(pending, self._cheap_laws)
+        either = [*self._some(judged or reports, effort.all_laws - 1), *self._some(pruned, 1)]
+        for pending in either or reports[-1:]:
+            self.report(pending, self._examiner.laws)
+
+    def report(self, pending: PendingReport, laws: Sequence[Law]) -> Verdict | None:
+        outcome = self._examiner.examine(pending, laws)
+        if isinstance(outcome, Failure):
+            raise self._examiner.error(self._blamed(outcome))
+        return outcome
+
+    def _blamed(self, failure: Failure) -> Failure:
+        examiner = self._examiner
+        if impure := examiner.impurity_behind(failure):
+            return shrunk(examiner.rule, impure) if impure.law is folds_purely else impure
+        # A broken law says more than a difference from the reference does.
+        first = examiner.examine(failure.pending, examiner.laws)
+        return shrunk(examiner.rule, first if isinstance(first, Failure) else failure)
+
+    def _some(self, items: list[Item], most: int | None) -> list[Item]:
+        """In their order. The last has the most steps and peers behind it, so it is among them."""
+        if most is None or len(items) <= most:
+            return items
+        places = self._rng.sample(range(len(items) - 1), max(most - 1, 0))
+        return [items[place] for place in [*sorted(places), -1][:most]]
+
+
+def _small_studies(objectives: int, examples: int, random_seed: int) -> list[History]:
+    """Shortest first, so that a failure is found on a short one."""
+    drawn: list[History] = []
+
+    @seed(random_seed)
+    @settings(
+        max_examples=examples,
+        phases=(Phase.generate,),
+        database=None,
+        deadline=None,
+        verbosity=Verbosity.quiet,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(strategies.histories(objectives=objectives, late_steps=True))
+    def draw(history: History) -> None:
+        drawn.append(history)
+
+    draw()
+    return sorted(drawn, key=lambda history: len(history.events))
+
+
+def _users_studies(histories: Iterable[Study] | Study | None) -> Iterator[History]:
+    """A table is played in full, on one worker and on four."""
+    if histories is None:
+        return
+    several = isinstance(histories, Iterable) and not isinstance(histories, str | Curves)
+    for study in histories if several else [histories]:  # type: ignore[union-attr]
+        if isinstance(study, Curves):
+            yield from (simulate(Never(), study, workers=count).history for count in (1, 4))
+        elif isinstance(history := getattr(study, "history", study), History):
+            yield history
+        else:
+            raise SettingError(
+                "histories takes History and Curves values, and studies that have a history, "
+                f"not {brief(study)}; read_curves reads a table from a file"
+            )
+
+
+def check_report(
+    rule: Rule,
+    pending: PendingReport,
+    *,
+    laws: Laws = (),
+    reference: Rule | None = None,
+    exempt_from: Laws = (),
+) -> None:
+    """`check_rule` on one report: it keeps a counter-example as a regression test."""
+    examiner = Examiner(rule, laws, reference, exempt_from)
+    outcome = examiner.examine(pending, examiner.laws)
+    if isinstance(outcome, Failure):
+        raise examiner.error(examiner.impurity_behind(outcome) or outcome)
 
 
 def check_rule(
     rule: Rule,
     *,
-    laws: Iterable[Law | str] = (),
+    laws: Laws = (),
     must_prune: bool = True,
+    reference: Rule | None = None,
+    histories: Iterable[Study] | Study | None = None,
+    exempt_from: Laws = (),
     objectives: int | None = None,
     examples: int = 120,
     random_seed: int = 0,
 ) -> None:
     """Raises `AssertionError`, with a shrunk counter-example, where `rule` breaks a law or raises.
 
-    `REQUIRED_LAWS` are always checked, and `laws` adds to them. They are tried on the reports of
-    `examples` generated studies. With `must_prune`, a check that never saw a prune fails, since it
-    proved nothing. `objectives` is by default 1, or as many as the rule's `OnObjective` needs.
+    `REQUIRED_LAWS` are always checked, and `DEFAULT_LAWS` unless `exempt_from` names them, here or
+    on the rule. `laws` adds to them. A `reference` is a second rule that must decide alike. All are
+    tried on `examples` small studies, on a few large ones, and on the user's `histories`.
+
+    With `must_prune`, a check that never saw a prune fails, since it proved nothing. `objectives`
+    is by default 1, or as many as the rule's `OnObjective` needs.
     """
-    search = _Search(as_rule(rule), _with_required(laws))
-    if objectives is None:
-        objectives = objectives_for(rule)
+    examiner = Examiner(rule, laws, reference, exempt_from)
+    examples = as_integer("examples", examples, least=1)
+    random_seed = as_integer("random_seed", random_seed, least=0)
+    objectives = objectives_for(rule) if objectives is None else objectives
+    users_studies, rng = list(_users_studies(histories)), Random(random_seed)
+    search = _Search(examiner, rng)
 
-    @settings(
-        max_examples=as_integer("examples", examples, least=1),
-        phases=(Phase.generate, Phase.shrink),
-        database=None,
-        deadline=None,
-        verbosity=Verbosity.quiet,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(histories(objectives=objectives, late_steps=True))
-    def search_histories(history: History) -> None:
-        if search.breaks(history):
-            raise AssertionError
+    def search_small_studies(attempt: int) -> None:
+        for history in _small_studies(objectives, examples, random_seed * MOST_SEARCHES + attempt):
+            search.study(history, _SMALL_STUDY)
 
-    for attempt in range(MOST_SEARCHES):
-        with suppress(AssertionError):
-            seed(random_seed * MOST_SEARCHES + attempt)(search_histories)()
-        if search.smallest:
-            raise search.smallest.error(rule)
-        if search.saw_prune or not must_prune:
-            return
-    raise AssertionError(
-        f"{rule!r} never pruned in {examples * MOST_SEARCHES} generated studies, so the check "
-        "proved nothing; loosen its guards, or pass must_prune=False"
-    )
+    search_small_studies(0)
+    for history in users_studies:
+        search.study(history, _USERS_STUDY)
+    for shape in (*large_studies.ALWAYS, *large_studies.past_the_guards(rule)):
+        search.study(large_studies.study_of(shape, objectives, rng), _LARGE_STUDY)
+    for shape in large_studies.FURTHER:
+        if must_prune and not search.saw_finite_prune:
+            search.study(large_studies.study_of(shape, objectives, rng), _LARGE_STUDY)
+    for attempt in range(1, MOST_SEARCHES):
+        if must_prune and not search.saw_prune:
+            search_small_studies(attempt)
+
+    if impure := examiner.memory():
+        raise examiner.error(impure)
+    if must_prune and not search.saw_prune:
+        raise AssertionError(
+            f"{rule!r} never pruned in any study, so the check proved nothing; pass histories= "
+            "on which it prunes, loosen its guards, or pass must_prune=False"
+        )

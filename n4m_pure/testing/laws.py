@@ -1,102 +1,70 @@
-"""What a rule must do, and what only some rules do."""
+"""What every rule must do, what nearly every rule does, and what only some rules do."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import inf
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from math import isfinite
+from typing import TypeAlias
 
 import attrs
 
-from n4m_pure.history import Event, History, Score, Started
-from n4m_pure.history.inputs import loss_of
+from n4m_pure.errors import SettingError
 from n4m_pure.rules import Rule, Verdict, decide
+from n4m_pure.rules.nesting import rules_within
+from n4m_pure.testing import variants
+from n4m_pure.testing.law import Law, law, unless_alike, unless_equal, unless_same_finding
 from n4m_pure.testing.pending import PendingReport
+from n4m_pure.testing.purity import PURITY_LAWS
 from n4m_pure.testing.strategies import DIVERGED
 
-# Yields a description of each way in which the verdict on this report breaks the law.
-Check: TypeAlias = Callable[[Rule, PendingReport, Verdict], Iterator[str]]
+Laws: TypeAlias = Iterable[Law | str] | Law | str
+
+# A change of score that takes it past the other scores of nearly any study.
+FAR = 1024.0
 
 
-@attrs.frozen
-class Law:
-    name: str
-    check: Check = attrs.field(repr=False)
-    costly: bool = False  # It rebuilds the history, so only some of the reports get it.
-
-
-def _law(name: str, *, costly: bool = False) -> Callable[[Check], Law]:
-    return lambda check: Law(name, check, costly)
-
-
-def _mapped(score: Score, change: Callable[[float], float]) -> Score:
-    if score is None:
-        return None
-    return tuple(map(change, score)) if isinstance(score, tuple) else change(score)
-
-
-def _directions(history: History) -> tuple[Any, ...]:
-    return (history.direction,) if isinstance(history.direction, str) else history.direction
-
-
-def _rebuilt(like: History, events: Iterable[Event]) -> History:
-    return History.from_events(events, direction=like.direction, last_step=like.last_step)
-
-
-def _scaled(pending: PendingReport, factor: float, direction: Sequence[str]) -> PendingReport:
-    def times(score: Score) -> Score:
-        return _mapped(score, lambda value: value * factor)
-
-    events = (
-        event if isinstance(event, Started) else event._replace(score=times(event.score))
-        for event in pending.history.events
-    )
-    history = History.from_events(events, direction=direction, last_step=pending.history.last_step)
-    return pending._replace(history=history, score=times(pending.score))
-
-
-def _unless_equal(verdict: Verdict, other: Verdict, when: str) -> Iterator[str]:
-    if other != verdict:
-        show = repr if str(other) == str(verdict) else str
-        yield f"{when}, it becomes: {show(other)}"
-
-
-def _unless_alike(verdict: Verdict, other: Verdict, when: str) -> Iterator[str]:
-    if other.prune != verdict.prune:
-        yield f"{when}, it becomes: {other}"
-
-
-@_law("every verdict has a reason")
+@law("every verdict has a reason")
 def _has_a_reason(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     if not verdict.reason.strip():
         yield "its reason is empty"
 
 
-@_law("the same call gives the same verdict")
-def _repeatable(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    return _unless_equal(verdict, decide(rule, *pending), "asked again")
-
-
-@_law("an equal history gives the same verdict", costly=True)
-def _rebuildable(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    rebuilt = _rebuilt(pending.history, pending.history.events)
-    again = decide(rule, *pending._replace(history=rebuilt))
-    return _unless_equal(verdict, again, "on a history rebuilt from the events")
-
-
-@_law("the verdict is the same before and after the report is recorded")
+@law("the verdict is the same before and after the report is recorded")
 def _never_its_own_peer(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     history, trial, step, score = pending
     after = decide(rule, history.report(trial, step, score), trial, step, score)
-    return _unless_equal(verdict, after, "once the report is recorded")
+    return unless_equal(verdict, after, "once the report is recorded")
 
 
-@_law("non-finite scores are handled")
+@law("a trial's later reports change no verdict")
+def _blind_to_later_reports(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    """`Patience`, and a host that asks late, judge older reports again."""
+    history, trial, step, score = pending
+    later = max(step, history.preview(trial, step, score).highest_earlier_step)
+    history = history.report(trial, step, score)
+    finite = pending._replace(score=variants.mapped(score, lambda v: v if isfinite(v) else 0.0))
+    for amount in (-FAR, FAR):
+        later, other = later + 1, variants.worsened(finite, amount).score
+        history = history.report(trial, later, other)
+        when = f"judged again once the trial has gone on to score {other} at step {later}"
+        yield from unless_same_finding(verdict, decide(rule, history, trial, step, score), when)
+
+
+@law("a trial's own ending changes no verdict")
+def _blind_to_its_ending(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    history, trial, step, score = pending
+    history = history.report(trial, step, score)
+    for status, final in (("completed", score), ("pruned", None)):
+        again = decide(rule, history.finish(trial, status, final), trial, step, score)
+        yield from unless_same_finding(verdict, again, f"judged again once the trial is {status}")
+
+
+@law("non-finite scores are handled")
 def _divergence(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     """NaN and both infinities fare alike, and no better than any other score."""
     pruned, kept = verdict.prune, None
     for value in DIVERGED:
-        score = _mapped(pending.score, lambda _: value)  # noqa: B023
+        score = variants.mapped(pending.score, lambda _: value)  # noqa: B023
         other = decide(rule, *pending._replace(score=score))
         if other.prune:
             pruned = True
@@ -109,55 +77,114 @@ def _divergence(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterato
         )
 
 
-@_law("direction symmetry", costly=True)
+@law("earlier non-finite scores count alike", costly=True)
+def _diverged_peers(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    for value in DIVERGED:
+        if history := variants.diverged_as(pending.history, value):
+            other = decide(rule, *pending._replace(history=history))
+            yield from unless_alike(verdict, other, f"with {value} for each diverged score so far")
+
+
+@law("direction symmetry", costly=True)
 def _symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    opposite = {"minimize": "maximize", "maximize": "minimize"}
-    mirrored = _scaled(pending, -1.0, [opposite[name] for name in _directions(pending.history)])
     when = "with the direction turned round and all scores negated"
-    return _unless_alike(verdict, decide(rule, *mirrored), when)
+    return unless_alike(verdict, decide(rule, *variants.scaled(pending, -1.0)), when)
 
 
-@_law("a worse score is never safer")
+@law("a worse score is never safer")
 def _monotony(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    directions = _directions(pending.history)
-    values = pending.score if isinstance(pending.score, tuple) else (pending.score,)
-    if not verdict.prune or inf in map(loss_of, values, directions):
-        return
-    for change in (0.125, 1.0, 1024.0):
-        worse = tuple(
-            value + (change if direction == "minimize" else -change)
-            for value, direction in zip(values, directions, strict=True)
-        )
-        score = worse if len(worse) > 1 else worse[0]
-        other = decide(rule, *pending._replace(score=score))
-        yield from _unless_alike(verdict, other, f"with the worse score {score}")
+    if verdict.prune and all(map(isfinite, variants.values_of(pending.score))):
+        for amount in (0.125, 1.0, FAR):
+            worse = variants.worsened(pending, amount)
+            other = decide(rule, *worse)
+            yield from unless_alike(verdict, other, f"with the worse score {worse.score}")
 
 
-@_law("the order of peers is irrelevant", costly=True)
+@law("the order of peers is irrelevant", costly=True)
 def _peer_order(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
-    events = pending.history.events
-    of_peers = [event for event in events if event.trial != pending.trial]
-    arrangements: dict[str, Callable[[Event], int]] = {
-        "last first": lambda event: -event.number,
-        "the first of them last": lambda event: event.number or len(events),
-    }
-    for name, place in arrangements.items():
-        moved = iter(sorted(of_peers, key=place))
-        reordered = [event if event.trial == pending.trial else next(moved) for event in events]
-        history = _rebuilt(pending.history, reordered)
+    for name, history in variants.peers_rearranged(pending.history, pending.trial).items():
         other = decide(rule, *pending._replace(history=history))
-        yield from _unless_alike(verdict, other, f"with the peers one after another, {name}")
+        yield from unless_alike(verdict, other, f"with the peers one after another, {name}")
 
 
-@_law("a positive rescaling is irrelevant", costly=True)
+@law("a positive rescaling is irrelevant", costly=True)
 def _rescaling(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     # Powers of two scale exactly, so no tie is made or broken by rounding.
     for factor in (64.0, 1 / 64):
-        other = decide(rule, *_scaled(pending, factor, _directions(pending.history)))
-        yield from _unless_alike(verdict, other, f"with all scores multiplied by {factor}")
+        other = decide(rule, *variants.scaled(pending, factor))
+        yield from unless_alike(verdict, other, f"with all scores multiplied by {factor}")
 
 
-REPEATABLE = _repeatable
-REQUIRED_LAWS = (_has_a_reason, REPEATABLE, _rebuildable, _never_its_own_peer, _divergence)
+def _is_out_of_bounds(rule: Rule, pending: PendingReport) -> bool:
+    """A finite score that is pruned with nothing to compare it with has met a fixed bound."""
+    finite = all(map(isfinite, variants.values_of(pending.score)))
+    return finite and decide(rule, *variants.alone(pending)).prune
+
+
+def _rough_symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    """It passes over fixed bounds, and over ties, which rounding may break either way."""
+    for problem in _symmetry.check(rule, pending, verdict):
+        pruned = pending if verdict.prune else variants.scaled(pending, -1.0)
+        if not _is_out_of_bounds(rule, pruned) and any(
+            any(_symmetry.check(rule, near, decide(rule, *near)))
+            for near in variants.nudged(pending)
+        ):
+            yield problem
+
+
+def _rough_monotony(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    """An outlier may widen a rule's margin and so be kept, but then a very good one is kept too."""
+    for problem in _monotony.check(rule, pending, verdict):
+        far_better = variants.worsened(pending, -FAR)
+        if decide(rule, *far_better).prune and not _is_out_of_bounds(rule, pending):
+            yield problem
+
+
+REQUIRED_LAWS = (
+    _has_a_reason,
+    *PURITY_LAWS,
+    _never_its_own_peer,
+    _blind_to_later_reports,
+    _blind_to_its_ending,
+    _divergence,
+)
+DEFAULT_LAWS = (
+    attrs.evolve(_monotony, check=_rough_monotony),
+    attrs.evolve(_symmetry, check=_rough_symmetry),
+    _diverged_peers,
+)
 OPTIONAL_LAWS = (_symmetry, _monotony, _peer_order, _rescaling)
 DIRECTION_SYMMETRY, WORSE_IS_NEVER_SAFER, PEER_ORDER, RESCALING = OPTIONAL_LAWS
+
+
+def _listed(laws: Laws, argument: str) -> list[Law | str]:
+    if isinstance(laws, Law | str):
+        return [laws]
+    if not isinstance(laws, Iterable):
+        raise SettingError(f"{argument} must be laws or their names, not {laws!r}")
+    return list(laws)
+
+
+def named_laws(laws: Laws) -> tuple[Law, ...]:
+    """A name stands for the exact form of its law."""
+    known = {one.name: one for one in (*DEFAULT_LAWS, *OPTIONAL_LAWS)}
+    chosen = _listed(laws, "laws")
+    for one in chosen:
+        if not isinstance(one, Law) and not (isinstance(one, str) and one in known):
+            raise SettingError(f"there is no law {one!r}; the optional laws are {list(known)}")
+    return tuple(known[one] if isinstance(one, str) else one for one in chosen)
+
+
+def default_laws(rules: Iterable[object], exempt_from: Laws) -> tuple[Law, ...]:
+    """Those from which neither the caller nor any rule within `rules` has opted out."""
+    declared = [getattr(part, "exempt_from", ()) for rule in rules for part in rules_within(rule)]
+    exempt = [
+        one.name if isinstance(one, Law) else one
+        for laws in (exempt_from, *declared)
+        for one in _listed(laws, "exempt_from")
+    ]
+    names = [one.name for one in DEFAULT_LAWS]
+    for name in exempt:
+        if name not in names:
+            raise SettingError(f"exempt_from may name the default laws {names}, and not {name!r}")
+    return tuple(one for one in DEFAULT_LAWS if one.name not in exempt)

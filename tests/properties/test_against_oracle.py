@@ -7,14 +7,15 @@ from hypothesis import strategies as st
 from n4m_pure import Never, OnObjective, Reported, StepOrderError, decide
 from n4m_pure.rules.parse import shipped_rules
 from n4m_pure.testing import histories, reports_of, rules, scores
-from tests.properties.oracles import LADDERS, Scan
+from n4m_pure.testing.reference import ROUNDING, differing_evidence
+from tests.properties.oracles import LADDERS, oracle_of
 from tests.properties.oracles.errors import TooCloseError
 from tests.properties.reach import run_until_reached
 
 
 def compare(rule, history, *report):
     try:
-        expected = Scan(history, *report, getattr(rule, "index", None)).answer(rule)
+        expected = decide(oracle_of(rule), history, *report)
     except TooCloseError:
         return "too close"
     except StepOrderError:
@@ -22,10 +23,11 @@ def compare(rule, history, *report):
             decide(rule, history, *report)
         return "refused"
     verdict = decide(rule, history, *report)
-    assert (verdict.prune, verdict.judged) == (bool(expected), expected is not None), verdict
+    assert (verdict.prune, verdict.judged) == (expected.prune, expected.judged), verdict
+    assert not differing_evidence(verdict, expected, ROUNDING), (verdict, expected)
     assert str(verdict).startswith(f"{'Prune' if expected else 'Keep'} ({type(rule).__name__}): ")
     assert "{" not in str(verdict)
-    return expected
+    return expected.prune if expected.judged else None
 
 
 def with_forks(history, other_score):

@@ -2,11 +2,14 @@
 
 import math
 import random
+from contextlib import suppress
 
 import pytest
 
 from n4m_pure import History, StepOrderError, decide, parse_rule
-from tests.properties.oracles import Scan
+from n4m_pure.testing import reports_of
+from tests.properties.oracles import oracle_of
+from tests.properties.oracles.errors import TooCloseError
 from tests.properties.test_against_oracle import compare, with_forks
 from tests.script import history_of
 
@@ -37,7 +40,7 @@ def messy_study(seed, direction, trials=9):
 STUDIES = [messy_study(1, "minimize"), messy_study(2, "maximize")]
 
 
-@pytest.mark.parametrize(
+RULES = pytest.mark.parametrize(
     "text",
     [
         "Median(2, 1)",
@@ -54,23 +57,32 @@ STUDIES = [messy_study(1, "minimize"), messy_study(2, "maximize")]
         "Patience(AnyOf(Asha(2), Warmup(Threshold(upper=3), 3)), 2)",
     ],
 )
+
+
+@RULES
 def test_rule_agrees_with_the_scan(text):
     rule = parse_rule(text)
-    answers = {compare(rule, *report) for study in STUDIES for _, *report in with_forks(study, 0.0)}
+    forks = [
+        *with_forks(STUDIES[0], 0.0),
+        *with_forks(STUDIES[1], 0.0),
+        *with_forks(STUDIES[0], -9.0),
+    ]
+    answers = {compare(rule, *report) for _, *report in forks}
     assert answers >= {True, False, None}
 
 
-def test_the_range_of_a_race_leaves_out_only_the_trials_own_later_scores():
-    rule, checked = parse_rule("Racing()"), 0
+@RULES
+def test_the_scan_gives_every_figure_of_a_judged_verdict(text):
+    """Only the figures that both give are compared, so one that the scan lacks would go unseen."""
+    rule, compared = parse_rule(text), 0
     for study in STUDIES:
-        for _, *report in with_forks(study, -9.0):
-            scan, evidence = Scan(*report), decide(rule, *report).evidence
-            curves = [scan.own, *scan.curves.values()]
-            losses = [loss for curve in curves for loss in curve.values() if loss < math.inf]
-            if "score_range" in evidence:
-                assert evidence["score_range"] == (max(losses) - min(losses) or 1)
-                checked += 1
-    assert checked > 50
+        for pending in reports_of(study):
+            with suppress(StepOrderError, TooCloseError):
+                if (verdict := decide(rule, *pending)).judged:
+                    expected = decide(oracle_of(rule), *pending)
+                    assert verdict.evidence.keys() <= expected.evidence.keys()
+                    compared += len(verdict.evidence)
+    assert compared
 
 
 @pytest.mark.parametrize("text", ["Median(1)", "Pace()", "Percentile(startup_trials=1)"])

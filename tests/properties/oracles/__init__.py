@@ -1,63 +1,36 @@
 """Each rule as a naive scan, written straight from its definition.
 
 It reads only what callers gave: the trial, step, score and status of each event.
-An answer is True to prune, False to keep, and None where a guard holds.
+An answer is True to prune, False to keep, and None where a guard holds. The figures behind it go
+into `scan.evidence`, under the names that the rule gives them.
 """
 
 import math
 import statistics
+from functools import partial
 
 import numpy as np
 
-from n4m_pure import Finished, Reported, Started, StepOrderError
+from n4m_pure import StepOrderError
+from n4m_pure.testing import Naive, Scan
 from tests.properties.oracles.pace import pace
 from tests.properties.oracles.paired_racing import paired_racing
 
 LADDERS = {"Median", "Percentile", "Asha", "Hyperband", "Plateau", "Pace"}
 
 
-class Scan:
-    def __init__(self, history, trial, step, score, objective=None):
-        self.history, self.trial, self.step, self.given = history, trial, step, score
-        self.objective = objective
-        direction = history.direction if objective is None else history.direction[objective]
-        self.sign = 1 if direction == "minimize" else -1
-        self.score = score if objective is None else score[objective]
-        self.curves, self.finals, self.completed, self.completed_at_start = {}, {}, [], []
-        for event in history.events:
-            if isinstance(event, Started):
-                self.curves[event.trial] = {}
-                if event.trial == trial:
-                    self.completed_at_start = list(self.completed)
-            elif isinstance(event, Reported):
-                self.curves[event.trial][event.step] = self.loss_of(event.score)
-            elif (
-                isinstance(event, Finished) and event.status == "completed" and event.trial != trial
-            ):
-                self.completed.append(event.trial)
-                if event.score is not None:
-                    self.finals[event.trial] = self.loss_of(event.score)
-        self.numbers = {name: number for number, name in enumerate(self.curves)}
-        own = self.curves.pop(trial)
-        self.earlier_steps = list(own)[: list(own).index(step)] if step in own else list(own)
-        self.loss = self.loss_of(score)
-        self.own = {earlier: own[earlier] for earlier in self.earlier_steps} | {step: self.loss}
+def oracle_of(rule):
+    """A reference for any shipped rule."""
+    return Naive(partial(answer, rule), getattr(rule, "index", None))
 
-    def loss_of(self, score):
-        score = score if self.objective is None else score[self.objective]
-        return self.sign * score if math.isfinite(score) else math.inf
 
-    def peers(self, trials):
-        losses = (self.curves[trial].get(self.step, math.inf) for trial in trials)
-        return sorted(loss for loss in losses if loss < math.inf)
-
-    def answer(self, rule):
-        name, last_step = type(rule).__name__, self.history.last_step
-        if last_step is not None and self.step >= last_step:
-            return None
-        if name in LADDERS and any(earlier > self.step for earlier in self.earlier_steps):
-            raise StepOrderError
-        return ANSWERS[name](rule, self)
+def answer(rule, scan):
+    name, last_step = type(rule).__name__, scan.history.last_step
+    if last_step is not None and scan.step >= last_step:
+        return None
+    if name in LADDERS and any(earlier > scan.step for earlier in scan.earlier_steps):
+        raise StepOrderError
+    return ANSWERS[name](rule, scan)
 
 
 def middle(values):
@@ -67,8 +40,10 @@ def middle(values):
 
 def median(rule, scan):
     peers = scan.peers(scan.curves)
+    scan.evidence["peers"] = len(peers)
     if scan.step < rule.warmup_steps or len(peers) < rule.min_peers:
         return None
+    scan.evidence["threshold"] = scan.sign * middle(peers)
     return scan.loss > middle(peers)
 
 
@@ -76,14 +51,19 @@ def percentile(rule, scan):
     completed = scan.completed if rule.peers_as_of == "now" else scan.completed_at_start
     peers = scan.peers(completed)
     checks = range(rule.warmup_steps, scan.step + 1, rule.interval_steps)
-    if not checks or any(earlier >= checks[-1] for earlier in scan.earlier_steps):
+    scan.evidence.update(peers=len(peers), completed=len(completed))
+    if not checks:
         return None
-    if len(completed) < rule.startup_trials or len(peers) < rule.min_trials:
+    if any(earlier >= checks[-1] for earlier in scan.earlier_steps):
+        scan.evidence["next_step"] = checks[-1] + rule.interval_steps
         return None
-    if rule.dispersion and len(peers) < 2:
-        return None
-    if scan.loss == math.inf:
-        return True
+    for have, needed in (
+        (completed, max(rule.startup_trials, 1)),
+        (peers, max(rule.min_trials, 2 if rule.dispersion else 1)),
+    ):
+        if len(have) < needed:
+            scan.evidence["needed"] = needed
+            return None
     percent = rule.percentile if scan.sign == 1 else 100 - rule.percentile
     bar = scan.sign * np.percentile([scan.sign * peer for peer in peers], percent)
     spread = {
@@ -93,7 +73,9 @@ def percentile(rule, scan):
         "mad": lambda: middle([abs(peer - middle(peers)) for peer in peers]),
     }[rule.dispersion]()
     loss = min(scan.own.values()) if rule.compare == "best" else scan.loss
-    return bool(loss - bar > rule.kappa * spread)
+    scan.evidence.update(percentile=scan.sign * bar, spread=spread, best_score=scan.sign * loss)
+    scan.evidence["threshold"] = scan.sign * (bar + rule.kappa * spread)
+    return bool(scan.loss == math.inf or loss - bar > rule.kappa * spread)
 
 
 def pool(scan, trials, rungs, top=math.inf):
@@ -160,49 +142,67 @@ def racing(rule, scan):
     def radius(losses):
         return span * math.sqrt(math.log(2 / rule.delta) / (2 * len(losses)))
 
-    return mean(own) - radius(own) > mean(best) + radius(best)
+    bound, threshold = mean(own) - radius(own), mean(best) + radius(best)
+    scan.evidence.update(
+        reference=list(scan.curves)[others.index(best)],
+        reference_mean=scan.sign * mean(best),
+        mean=scan.sign * mean(own),
+        scores=len(own),
+        bound=scan.sign * bound,
+        threshold=scan.sign * threshold,
+        margin=radius(own) + radius(best),
+        score_range=span,
+    )
+    return bound > threshold
 
 
 def threshold(rule, scan):
     lower = -math.inf if rule.lower is None else rule.lower
     upper = math.inf if rule.upper is None else rule.upper
+    scan.evidence.update(lower=rule.lower, upper=rule.upper)
     return not (math.isfinite(scan.score) and lower <= scan.score <= upper)
 
 
 def plateau(rule, scan):
     losses = list(scan.own.values())
+    scan.evidence["reports"] = len(losses)
     if len(losses) <= rule.patience:
         return None
-    return not min(losses[: -rule.patience]) - min(losses) > rule.min_delta
+    earlier, best = min(losses[: -rule.patience]), min(losses)
+    scan.evidence.update(earlier_best=scan.sign * earlier, best_score=scan.sign * best)
+    return not earlier - best > rule.min_delta
 
 
 def any_of(rule, scan):
-    answers = [scan.answer(part) for part in rule.rules]
+    answers = [answer(part, scan) for part in rule.rules]
     return None if set(answers) == {None} else any(answers)
 
 
 def all_of(rule, scan):
-    answers = [scan.answer(part) for part in rule.rules]
+    answers = [answer(part, scan) for part in rule.rules]
     return None if None in answers else all(answers)
 
 
 def patience(rule, scan):
-    answers = [scan.answer(rule.rule)]
+    answers = [answer(rule.rule, scan)]
     if not answers[0]:
         return answers[0]
     scores = scan.history.trials[scan.trial].scores
     for step in reversed(scan.earlier_steps):
         try:
             then = Scan(scan.history, scan.trial, step, scores[step], scan.objective)
-            answers.append(then.answer(rule.rule))
+            answers.append(answer(rule.rule, then))
         except StepOrderError:
             continue
-    judged = [answer for answer in answers if answer is not None]
-    return judged[: rule.reports] == [True] * rule.reports
+    judged = [one for one in answers if one is not None]
+    scan.evidence["streak"] = [*judged[: rule.reports], False].index(False)
+    return scan.evidence["streak"] == rule.reports
 
 
 def on_objective(rule, scan):
-    return Scan(scan.history, scan.trial, scan.step, scan.given, rule.index).answer(rule.rule)
+    single = Scan(scan.history, scan.trial, scan.step, scan.given, rule.index)
+    single.evidence = scan.evidence
+    return answer(rule.rule, single)
 
 
 ANSWERS = {
@@ -218,7 +218,7 @@ ANSWERS = {
     "Never": lambda rule, scan: None,
     "AnyOf": any_of,
     "AllOf": all_of,
-    "Warmup": lambda rule, scan: None if scan.step < rule.steps else scan.answer(rule.rule),
+    "Warmup": lambda rule, scan: None if scan.step < rule.steps else answer(rule.rule, scan),
     "Patience": patience,
     "OnObjective": on_objective,
 }

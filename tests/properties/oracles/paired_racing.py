@@ -10,20 +10,25 @@ PANEL = 8
 
 def paired_racing(rule, scan):
     """Its means are exact fractions."""
-    completed = [curve for trial, curve in scan.curves.items() if trial in scan.completed]
-    finishers = [exactly(curve) for curve in completed if curve and is_finite(curve)]
-    if finishers:
-        return against_a_finisher(rule, scan, finishers)
+    finished = {
+        trial: exactly(curve)
+        for trial, curve in scan.curves.items()
+        if trial in scan.completed and curve and is_finite(curve)
+    }
+    if finished:
+        return against_a_finisher(rule, scan, finished)
     return against_a_runner(rule, scan)
 
 
-def against_a_finisher(rule, scan, finishers):
-    finishers.sort(key=rank)
+def against_a_finisher(rule, scan, finished):
+    finishers = sorted(finished.values(), key=rank)
     refuse_near_ties(finishers[:2])
     refuse_near_ties(finishers[PANEL - 1 : PANEL + 1])
     best = finishers[0]
     panel = [curve for curve in finishers[:PANEL] if curve.keys() == best.keys()]
     shared = best.keys() & scan.own.keys()
+    reference = next(trial for trial, curve in finished.items() if curve is best)
+    scan.evidence.update(reference=reference, shared_folds=len(shared), folds=len(best))
     if len(shared) in (0, len(best)):
         return None
     if not is_finite(scan.own):
@@ -45,7 +50,11 @@ def against_a_runner(rule, scan):
     running = [trial for trial in leaders if trial not in ended and is_finite(scan.curves[trial])]
     last_step = scan.history.last_step
     folds = math.inf if last_step is None else last_step + 1
-    if not running or len(scan.own) >= folds:
+    if not running:
+        return None
+    scan.evidence.update(reference=running[0], shared_folds=len(scan.own))
+    scan.evidence["folds"] = None if last_step is None else folds
+    if len(scan.own) >= folds:
         return None
     if not is_finite(scan.own):
         return True
@@ -85,10 +94,13 @@ def is_beyond(rule, scan, gap, expected_gap, unknown, best, panel, folds):
     if any(lead and abs(lead - tie) < 1e-12 for lead in [gap, *leads]):
         raise TooCloseError
     doubt = 1 + 2 / (len(panel) * (len(folds) - 1))
-    promise = math.sqrt((1 + len(leaders)) / (1 + sum(lead > tie for lead in leads)))
+    ahead = sum(lead > tie for lead in leads)
+    promise = math.sqrt((1 + len(leaders)) / (1 + ahead))
     margin = 1.5 * rule.caution * noise * math.sqrt(unknown) * doubt * promise
     if gap > tie and math.isclose(expected_gap, margin, abs_tol=1e-9):
         raise TooCloseError
+    scan.evidence.update(gap=float(gap), expected_gap=float(expected_gap), margin=margin)
+    scan.evidence.update(noise=noise, leaders=len(leaders), ahead=ahead)
     return gap > tie and expected_gap > margin
 
 

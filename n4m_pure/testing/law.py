@@ -1,0 +1,60 @@
+"""What a law is, and the ways in which one compares two verdicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import attrs
+
+from n4m_pure.rules import Rule, Verdict
+from n4m_pure.rules.verdict import same_evidence
+from n4m_pure.testing.pending import PendingReport
+from n4m_pure.testing.snapshots import snapshot
+
+# Yields a description of each way in which the verdict on this report breaks the law.
+Check: TypeAlias = Callable[[Rule, PendingReport, Verdict], Iterator[str]]
+
+
+@attrs.frozen
+class Law:
+    name: str
+    check: Check = attrs.field(repr=False)
+    costly: bool = False  # It rebuilds the history, so a search gives it only some of the reports.
+    of_the_history: bool = False  # It is about the history, so a proof tries it with one score.
+
+
+def law(name: str, *, costly: bool = False, of_the_history: bool = False) -> Callable[[Check], Law]:
+    return lambda check: Law(name, check, costly, of_the_history)
+
+
+def unless_alike(verdict: Verdict, other: Verdict, when: str) -> Iterator[str]:
+    """Compares the decisions."""
+    if other.prune != verdict.prune:
+        yield f"{when}, it becomes: {other}"
+
+
+def unless_same_finding(verdict: Verdict, other: Verdict, when: str) -> Iterator[str]:
+    """Compares the decisions, `judged` and the evidence. It spares writing the reasons."""
+    if (other.prune, other.judged) != (verdict.prune, verdict.judged):
+        yield f"{when}, it becomes{'' if other.judged else ' unjudged'}: {other}"
+    elif not _same_figures(dict(verdict.evidence), dict(other.evidence)):
+        yield f"{when}, its evidence goes from {verdict.evidence} to {other.evidence}"
+
+
+def unless_equal(verdict: Verdict, other: Verdict, when: str) -> Iterator[str]:
+    """Compares the reasons and the parts too."""
+    yield from unless_same_finding(verdict, other, when)
+    if other.reason != verdict.reason or len(other.parts) != len(verdict.parts):
+        yield f"{when}, it becomes: {other}"
+    for part, other_part in zip(verdict.parts, other.parts, strict=False):
+        yield from unless_same_finding(part, other_part, f"in one of its parts, {when}")
+
+
+def _same_figures(one: dict[str, object], other: dict[str, object]) -> bool:
+    try:
+        if same_evidence(one, other):
+            return True
+    except ValueError:  # The `==` of some object met an array within it.
+        pass
+    return snapshot(one) == snapshot(other)  # An object may have no `==` of its own.
