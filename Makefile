@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: demo test test-ray test-dask test-frameworks test-wheel test-oldest lint bench mutate
+.PHONY: test-syne-tune prove
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -14,7 +15,7 @@ test: .venv/.dev
 LOOPBACK_ONLY ?= ../shared/tools/loopback-only
 
 test-ray: .venv/.ray
-	$(BIN)/pytest -q tests/ray/test_hooks.py
+	$(BIN)/pytest -q tests/ray/test_hooks.py tests/ray/test_fates.py
 	if [ -x "$(LOOPBACK_ONLY)" ]; then \
 		N4M_RAY_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/ray/test_tuner.py; \
 	else echo "Skipped the tests that start Ray: set LOOPBACK_ONLY to an isolating wrapper."; fi
@@ -42,7 +43,17 @@ test-oldest:
 	echo 'pyarrow<21' >> build/oldest/pins.txt  # Ray needs it, and the newest refuses NumPy 1.
 	build/oldest/bin/pip install --quiet --constraint build/oldest/pins.txt --editable '.[dev,ray]'
 	build/oldest/bin/pytest -q --numprocesses auto
-	build/oldest/bin/pytest -q tests/ray/test_hooks.py
+	build/oldest/bin/pytest -q tests/ray/test_hooks.py tests/ray/test_fates.py
+
+# Syne Tune brings many packages with it, so it gets an environment of its own.
+test-syne-tune:
+	$(PYTHON) -m venv build/syne-tune
+	build/syne-tune/bin/pip install --quiet --editable '.[testing]' 'syne-tune>=0.16' pytest
+	build/syne-tune/bin/python -c 'import syne_tune.tuner'
+	build/syne-tune/bin/pytest -q tests/integration/test_syne_tune.py
+
+prove: .venv/.dev
+	N4M_PROVE_IN_FULL=1 $(BIN)/pytest -q -rP tests/properties/test_laws.py -k is_proved
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

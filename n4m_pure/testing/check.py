@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import isfinite
 from random import Random
 from reprlib import repr as brief
@@ -11,7 +12,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 
 from n4m_pure.errors import SettingError
-from n4m_pure.history import History
+from n4m_pure.history import History, Reported
 from n4m_pure.replay import Curves, simulate
 from n4m_pure.rules import Never, Rule, Verdict
 from n4m_pure.rules.nesting import objectives_for
@@ -20,10 +21,10 @@ from n4m_pure.testing import large_studies, strategies
 from n4m_pure.testing.examiner import Examiner, Failure
 from n4m_pure.testing.law import Law
 from n4m_pure.testing.laws import Laws
-from n4m_pure.testing.pending import PendingReport, reports_of
+from n4m_pure.testing.pending import PendingReport
 from n4m_pure.testing.purity import folds_purely
 from n4m_pure.testing.shrinking import shrunk
-from n4m_pure.testing.variants import values_of
+from n4m_pure.testing.variants import asked_again, values_of, with_events
 
 Item = TypeVar("Item")
 Study: TypeAlias = History | Curves
@@ -41,7 +42,6 @@ class _Effort(NamedTuple):
 
 
 _SMALL_STUDY = _Effort(judged=None, cheap_laws=8, all_laws=2)
-_LARGE_STUDY = _Effort(judged=80, cheap_laws=8, all_laws=1)
 _USERS_STUDY = _Effort(judged=None, cheap_laws=None, all_laws=12)
 
 
@@ -55,7 +55,7 @@ class _Search:
 
     def study(self, history: History, effort: _Effort) -> None:
         judged, pruned = [], []
-        reports = self._some(list(reports_of(history)), effort.judged)
+        reports = self._reports(history, effort.judged)
         for pending in reports:
             verdict = self.report(pending, self._examiner.agreement[:1])
             if verdict is not None and verdict.judged:
@@ -73,6 +73,14 @@ class _Search:
         either = [*self._some(judged or reports, effort.all_laws - 1), *self._some(pruned, 1)]
         for pending in either or reports[-1:]:
             self.report(pending, self._examiner.laws)
+
+    def _reports(self, history: History, most: int | None) -> list[PendingReport]:
+        """Some of all, and some of the last trial's, so that a single rung is seldom missed."""
+        events = [event for event in history.events if isinstance(event, Reported)]
+        of_the_last = [event for event in events if event.trial == events[-1].trial]
+        chosen = {*self._some(events, most and most // 2 + 1), *self._some(of_the_last, most)}
+        in_order = sorted(chosen, key=lambda event: event.position)
+        return [asked_again(history.at(event.position), event) for event in in_order]
 
     def report(self, pending: PendingReport, laws: Sequence[Law]) -> Verdict | None:
         outcome = self._examiner.examine(pending, laws)
@@ -96,8 +104,9 @@ class _Search:
         return [items[place] for place in [*sorted(places), -1][:most]]
 
 
+@lru_cache(maxsize=2)
 def _small_studies(objectives: int, examples: int, random_seed: int) -> list[History]:
-    """Shortest first, so that a failure is found on a short one."""
+    """Shortest first, so that a failure is found on a short one. Drawing them is slow."""
     drawn: list[History] = []
 
     @seed(random_seed)
@@ -126,7 +135,7 @@ def _users_studies(histories: Iterable[Study] | Study | None) -> Iterator[Histor
         if isinstance(study, Curves):
             yield from (simulate(Never(), study, workers=count).history for count in (1, 4))
         elif isinstance(history := getattr(study, "history", study), History):
-            yield history
+            yield with_events(history, history.events)  # An impure fold must not spoil theirs.
         else:
             raise SettingError(
                 "histories takes History and Curves values, and studies that have a history, "
@@ -177,18 +186,22 @@ def check_rule(
     users_studies, rng = list(_users_studies(histories)), Random(random_seed)
     search = _Search(examiner, rng)
 
+    def search_large_study(shape: large_studies.Shape) -> None:
+        effort = _Effort(judged=examples, cheap_laws=8, all_laws=1 + examples // 100)
+        search.study(large_studies.study_of(shape, objectives, rng), effort)
+
     def search_small_studies(attempt: int) -> None:
         for history in _small_studies(objectives, examples, random_seed * MOST_SEARCHES + attempt):
-            search.study(history, _SMALL_STUDY)
+            search.study(with_events(history, history.events), _SMALL_STUDY)
 
     search_small_studies(0)
     for history in users_studies:
         search.study(history, _USERS_STUDY)
     for shape in (*large_studies.ALWAYS, *large_studies.past_the_guards(rule)):
-        search.study(large_studies.study_of(shape, objectives, rng), _LARGE_STUDY)
+        search_large_study(shape)
     for shape in large_studies.FURTHER:
         if must_prune and not search.saw_finite_prune:
-            search.study(large_studies.study_of(shape, objectives, rng), _LARGE_STUDY)
+            search_large_study(shape)
     for attempt in range(1, MOST_SEARCHES):
         if must_prune and not search.saw_prune:
             search_small_studies(attempt)

@@ -21,6 +21,7 @@ Laws: TypeAlias = Iterable[Law | str] | Law | str
 
 # A change of score that takes it past the other scores of nearly any study.
 FAR = 1024.0
+NEAR = 0.125
 
 
 @law("every verdict has a reason")
@@ -85,6 +86,19 @@ def _diverged_peers(rule: Rule, pending: PendingReport, verdict: Verdict) -> Ite
             yield from unless_alike(verdict, other, f"with {value} for each diverged score so far")
 
 
+@law("no trial is pruned for leading", costly=True, of_the_history=True)
+def _leader_is_kept(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    """A rule may still prune it for its own curve, as it then does with no peers."""
+    for margin in (NEAR, FAR):
+        leading = variants.in_the_lead(pending, margin)
+        other = decide(rule, *leading)
+        if other.prune and not decide(rule, *variants.without_peers(leading)).prune:
+            yield (
+                f"where the trial improves at each step, and is ahead of every other by {margin} "
+                f"or more, it says: {other}"
+            )
+
+
 @law("direction symmetry", costly=True)
 def _symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     when = "with the direction turned round and all scores negated"
@@ -94,7 +108,7 @@ def _symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[
 @law("a worse score is never safer")
 def _monotony(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     if verdict.prune and all(map(isfinite, variants.values_of(pending.score))):
-        for amount in (0.125, 1.0, FAR):
+        for amount in (NEAR, 1.0, FAR):
             worse = variants.worsened(pending, amount)
             other = decide(rule, *worse)
             yield from unless_alike(verdict, other, f"with the worse score {worse.score}")
@@ -152,6 +166,7 @@ DEFAULT_LAWS = (
     attrs.evolve(_monotony, check=_rough_monotony),
     attrs.evolve(_symmetry, check=_rough_symmetry),
     _diverged_peers,
+    _leader_is_kept,
 )
 OPTIONAL_LAWS = (_symmetry, _monotony, _peer_order, _rescaling)
 DIRECTION_SYMMETRY, WORSE_IS_NEVER_SAFER, PEER_ORDER, RESCALING = OPTIONAL_LAWS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from math import nan
+from math import isfinite, nan
 from typing import NamedTuple
 
 import attrs
@@ -33,11 +33,13 @@ class Proof:
     scope: Scope
     reports: int
     judged: int
-    pruned: int
+    pruned_finite: int  # Nearly any rule prunes a diverged score, so those tell little.
 
     def __str__(self) -> str:
-        counts = f"{self.reports:,} reports, {self.judged:,} judged, {self.pruned:,} pruned"
-        return f"Proved up to {self.scope}. {counts}."
+        return (
+            f"Proved up to {self.scope}.\nOf {self.reports:,} reports, it judged {self.judged:,} "
+            f"and pruned {self.pruned_finite:,} with a finite score."
+        )
 
 
 def _as_scores(scores: Iterable[float]) -> tuple[float, ...]:
@@ -132,7 +134,8 @@ def prove(
                     raise examiner.error(examiner.impurity_behind(outcome) or outcome)
                 reports += 1
                 if outcome is not None:
-                    judged, pruned = judged + outcome.judged, pruned + outcome.prune
+                    judged += outcome.judged
+                    pruned += outcome.prune and isfinite(pending.score)
     if impure := examiner.memory():
         raise examiner.error(impure)
     return Proof(scope, reports, judged, pruned)

@@ -118,6 +118,39 @@ def nudged(pending: PendingReport) -> Iterator[PendingReport]:
         yield pending._replace(history=moved, score=mapped(pending.score, hair.__add__))
 
 
+def in_the_lead(pending: PendingReport, margin: float) -> PendingReport:
+    """Each score of its trial beats every other trial's, and its own before, by `margin`."""
+    history, trial, step, score = pending
+    losses = [
+        values_of(event.loss)
+        for event in history.events
+        if event.trial != trial and not isinstance(event, Started) and event.score is not None
+    ]
+    signs = [1 if name == "minimize" else -1 for name in directions_of(history)]
+    bests = [
+        min(filter(isfinite, (one[at] for one in losses)), default=0.0) for at in range(len(signs))
+    ]
+    steps = sorted({*history.trials[trial].scores, step})
+    leads = {at: margin * count for count, at in enumerate(steps, 1)}
+
+    def leading(at: int) -> Score:
+        values = (sign * (best - leads[at]) for sign, best in zip(signs, bests, strict=True))
+        return mapped(score, lambda _: next(values))
+
+    events = (
+        event._replace(score=leading(event.step))
+        if isinstance(event, Reported) and event.trial == trial
+        else event
+        for event in history.events
+    )
+    return PendingReport(with_events(history, events), trial, step, leading(step))
+
+
+def without_peers(pending: PendingReport) -> PendingReport:
+    own = (event for event in pending.history.events if event.trial == pending.trial)
+    return pending._replace(history=with_events(pending.history, own))
+
+
 def alone(pending: PendingReport) -> PendingReport:
     """As the only report of its study."""
     return pending._replace(history=with_events(pending.history, ()).start(pending.trial))

@@ -19,3 +19,9 @@ COUNTER_EXAMPLES = {row["No."]: row["Counter-example"] for row in _table("### Co
 
 def representative(name):
     return next(parse_rule(row["Rule"]) for row in ROWS if row["Rule"].startswith(f"{name}("))
+
+
+def proved_scope(row):
+    """The arguments of `prove` that the row's last column states."""
+    assert row["How far"].startswith("proved up to ")
+    return {name: int(count) for count, name in re.findall(r"(\d+) (\w+)", row["How far"])}

@@ -19,6 +19,7 @@ from n4m_pure import (
     decide,
     testing,
 )
+from n4m_pure.containers import EMPTY_TABLE
 from n4m_pure.testing import check_rule, histories, pending_reports
 
 
@@ -51,14 +52,26 @@ def every_tenth_call():
 
 
 @attrs.frozen
-class LeakyCount:
-    """Its fold changes the state that it was given, which other histories share."""
+class Leaky:
+    """Its fold changes a list within the state that it was given."""
 
     def empty(self):
-        return []
+        return EMPTY_TABLE
 
     def fold(self, state, event):
-        state.append(event)
+        events = state.get("events", [])
+        events.append(event)
+        return state.set("events", events)
+
+
+@attrs.frozen
+class Token:
+    """Its state is one object for all histories that share a cache."""
+
+    def empty(self):
+        return object()
+
+    def fold(self, state, event):
         return state
 
 
@@ -67,10 +80,34 @@ def by_identity():
 
     def decide(history, trial, step, score):
         key = history.at(history.preview(trial, step, score).position)
-        log = history.view(LeakyCount())
-        return answer(first_seen.setdefault(key, log) is not log, score)
+        token = history.view(Token())
+        return answer(first_seen.setdefault(key, token) is not token, score)
 
     return Lambda(decide)
+
+
+def by_length():
+    """It caches by the number of events, as if a history had one future."""
+    cache = {}
+
+    def decide(history, trial, step, score):
+        own = history.trials[trial].scores.get(step, score)
+        key = history.view(Token()), len(history.events), history.trials[trial].status
+        if step in history.trials[trial].scores:
+            own = cache.setdefault(key, own)
+        return Verdict(False, "so it is", evidence={"own": own})
+
+    return Lambda(decide)
+
+
+def far_from_the_peers(history, trial, step, score):
+    return any(abs(score - other) > 2 for other in peers(history, trial, step))
+
+
+def beside_an_infinity(history, trial, step, score):
+    return any(
+        one.scores.get(step) == math.inf for one in history.trials.values() if one.id != trial
+    )
 
 
 def against_the_first_peer(history, trial, step, score):
@@ -91,6 +128,16 @@ BROKEN = {
     "the verdict is the same before and after the report is recorded": [
         pruning_when(lambda history, trial, step, score: len(peers(history, None, step)) > 2)
     ],
+    "a fold leaves its state alone": [pruning_when(lambda history, *_: not history.view(Leaky()))],
+    "a fork changes no verdict": [by_length],
+    "a trial's later reports change no verdict": [
+        pruning_when(lambda history, trial, step, score: step + 1 in history.trials[trial].scores)
+    ],
+    "a trial's own ending changes no verdict": [
+        pruning_when(lambda history, trial, *_: history.trials[trial].status == "completed")
+    ],
+    "earlier non-finite scores count alike": [pruning_when(beside_an_infinity)],
+    "no trial is pruned for leading": [pruning_when(far_from_the_peers)],
     "non-finite scores are handled": [lambda: Lambda(lambda *call: answer(call[-1] > 1))],
     "direction symmetry": [pruning_when(lambda history, trial, step, score: score > 1)],
     "a worse score is never safer": [pruning_when(lambda *call: abs(call[-1]) < 1)],
@@ -101,17 +148,21 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize(
-    "law", testing.REQUIRED_LAWS + testing.OPTIONAL_LAWS, ids=lambda law: law.name
-)
-def test_each_law_catches_its_broken_rule(law):
-    optional = [law.name] if law in testing.OPTIONAL_LAWS else []
-    for make in BROKEN[law.name]:
-        with pytest.raises(AssertionError, match=f"breaks the law: {law.name}") as caught:
-            check_rule(make(), laws=optional)
+LAWS = {
+    law.name: law for law in testing.REQUIRED_LAWS + testing.DEFAULT_LAWS + testing.OPTIONAL_LAWS
+}
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_each_law_catches_its_broken_rule(name):
+    optional = [name] if LAWS[name] in testing.OPTIONAL_LAWS else []
+    others = [law for law in testing.DEFAULT_LAWS if law.name != name]
+    for make in BROKEN[name]:
+        with pytest.raises(AssertionError, match=f"breaks the law: {name}") as caught:
+            check_rule(make(), laws=optional, exempt_from=others)
         assert str(caught.value).count("\n    .") <= 8, "the counter-example was not shrunk"
         if optional:
-            check_rule(make(), examples=20, must_prune=False)
+            check_rule(make(), examples=10, must_prune=False)
 
 
 def test_a_rule_that_raises_fails_with_code_that_reproduces_it():

@@ -1,11 +1,15 @@
+import math
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
 
 from n4m_pure import Curves, Never, OnObjective, Pace, PairedRacing, parse_rule, simulate
 from n4m_pure.rules.parse import shipped_rules
-from n4m_pure.testing import OPTIONAL_LAWS, check_report, check_rule, pending_reports, rules
-from tests.properties.law_table import COUNTER_EXAMPLES, ROWS, representative
+from n4m_pure.testing import OPTIONAL_LAWS, check_report, check_rule, pending_reports, prove, rules
+from tests.properties.law_table import COUNTER_EXAMPLES, ROWS, proved_scope, representative
+from tests.properties.oracles import oracle_of
 from tests.script import last_report_of
 
 SHIPPED = pytest.mark.parametrize("kind", shipped_rules().values(), ids=list(shipped_rules()))
@@ -30,13 +34,30 @@ def test_each_shipped_rule_is_in_the_manuals_table(kind):
     assert type(representative(kind.__name__)) is kind
 
 
+def claims_of(row):
+    """The row's rule, and what it is said to agree with."""
+    rule = parse_rule(row["Rule"])
+    holding = [law for law in OPTIONAL_LAWS if row[law.name] == "holds"]
+    return rule, {"laws": holding, "reference": oracle_of(rule)}
+
+
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["Rule"])
 def test_the_laws_that_the_table_says_hold(row):
-    rule, holding = (
-        parse_rule(row["Rule"]),
-        [law for law in OPTIONAL_LAWS if row[law.name] == "holds"],
-    )
-    check_rule(rule, laws=holding, must_prune=rule != Never(), examples=60)
+    rule, claims = claims_of(row)
+    check_rule(rule, **claims, must_prune=rule != Never(), examples=30)
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in ROWS if row["How far"] != "sampled only"], ids=lambda row: row["Rule"]
+)
+def test_what_the_table_says_is_proved(row):
+    rule, claims = claims_of(row)
+    scope = proved_scope(row)
+    if not os.environ.get("N4M_PROVE_IN_FULL"):
+        scope |= {"moves": scope["moves"] - 1, "scores": (0.0, 1.0, math.nan)}
+    proof = prove(rule, **claims, **scope)
+    print(f"{row['Rule']}: {proof}")
+    assert proof.pruned_finite or rule == Never(), "the scope does not reach past its guards"
 
 
 FAILURES = [

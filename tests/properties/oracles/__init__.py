@@ -89,9 +89,9 @@ def pool(scan, trials, rungs, top=math.inf):
 
 def halving(rule, scan, peers):
     count = len(peers) + 1
-    if count < rule.reduction_factor:
-        return None
-    return sum(peer < scan.loss for peer in peers) >= count // rule.reduction_factor
+    better, quota = sum(peer < scan.loss for peer in peers), count // rule.reduction_factor
+    scan.evidence.update(peers=len(peers), rank=better + 1, quota=quota)
+    return None if count < rule.reduction_factor else better >= quota
 
 
 def rungs_of(rule):
@@ -189,13 +189,14 @@ def patience(rule, scan):
         return answers[0]
     scores = scan.history.trials[scan.trial].scores
     for step in reversed(scan.earlier_steps):
+        if False in answers or answers.count(True) == rule.reports:
+            break
         try:
             then = Scan(scan.history, scan.trial, step, scores[step], scan.objective)
             answers.append(answer(rule.rule, then))
         except StepOrderError:
             continue
-    judged = [one for one in answers if one is not None]
-    scan.evidence["streak"] = [*judged[: rule.reports], False].index(False)
+    scan.evidence["streak"] = answers.count(True)
     return scan.evidence["streak"] == rule.reports
 
 
