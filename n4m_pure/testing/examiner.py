@@ -66,6 +66,31 @@ class _Forgetful(NamedTuple):
         return decide(deepcopy(self.unused), history, trial, step, score)
 
 
+class _Witness(NamedTuple):
+    """Passes each call on, and notes those that raise."""
+
+    rule: Rule
+    raising: list[PendingReport]
+
+    def decide(self, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
+        try:
+            return decide(self.rule, history, trial, step, score)
+        except Exception:
+            if isinstance(history, History):
+                self.raising.append(PendingReport(history, trial, step, score))
+            raise
+
+
+def _at_the_call_that_raised(rule: Rule, failure: Failure) -> Failure:
+    """A law asks about other reports too, and the counter-example must be the one that raises."""
+    if failure.cause is not None and failure.law is not None:
+        witness = _Witness(rule, [])
+        tried(witness, failure.pending, [failure.law])
+        if witness.raising and isinstance(direct := tried(rule, witness.raising[-1], ()), Failure):
+            return direct
+    return failure
+
+
 class Examiner:
     """One rule, the laws that apply to it, and what it was like before it was first asked."""
 
@@ -92,6 +117,8 @@ class Examiner:
         outcome = tried(self.rule, pending, laws)
         if isinstance(outcome, Verdict) and outcome.judged and len(self._remembered) < REMEMBERED:
             self._remembered.append((pending, outcome))
+        if isinstance(outcome, Failure):
+            return _at_the_call_that_raised(self.rule, outcome)
         return outcome
 
     def memory(self) -> Failure | None:

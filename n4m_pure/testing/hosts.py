@@ -30,13 +30,14 @@ _RULES = (
     Plateau(2),
     Threshold(),
 )
-MOST_SLIPS = 2
+MOST_SLIPS = 3
 
 
 class _Slip(Enum):
     STEPS_FROM_ONE = "steps are counted from 1; the first report must be step 0"
     DIRECTION = "the direction is turned round, or the scores are negated"
-    NO_LAST_STEP = "last_step is not passed on, or is the number of steps and not one less"
+    NO_LAST_STEP = "last_step is not passed on, or is too high"
+    LATE_LAST_STEP = "last_step is the number of steps, and not one less"
     EARLY_LAST_STEP = "last_step is one too low"
     NEVER_COMPLETED = "trials that run to their end are not finished as 'completed'"
     PRUNED_AS_COMPLETED = "pruned trials are finished as 'completed'"
@@ -64,11 +65,11 @@ def _table(direction: str, seed: int) -> Curves:
 
 def _stops_with(slips: Collection[_Slip], rule: Rule, table: Curves) -> Stops:
     """What a host with these slips would return."""
-    last_step: int | None = table.steps[-1] - (_Slip.EARLY_LAST_STEP in slips)
+    last_step = table.steps[-1] + (_Slip.LATE_LAST_STEP in slips) - (_Slip.EARLY_LAST_STEP in slips)
     turned = "minimize" if table.direction == "maximize" else "maximize"
     history = empty = History(
         turned if _Slip.DIRECTION in slips else table.direction,
-        last_step=None if _Slip.NO_LAST_STEP in slips else max(last_step or 0, 0),
+        last_step=None if _Slip.NO_LAST_STEP in slips else max(last_step, 0),
     )
     stops: dict[TrialId, int] = {}
     for curve in table.curves:

@@ -1,4 +1,4 @@
-"""Seeded studies that are too long or too wide for Hypothesis, or made to pass a rule's guards."""
+"""Seeded studies that Hypothesis seldom draws: long, wide, full of ties, or past a guard."""
 
 from __future__ import annotations
 
@@ -24,9 +24,11 @@ class Shape(NamedTuple):
     trials: int
     steps: Sequence[int]
     workers: int = 1
+    tied: bool = False  # Its scores are a few whole numbers, so most comparisons are close calls.
 
 
 ALWAYS = (
+    *(Shape(trials=16, steps=range(4), workers=count, tied=True) for count in (1, 1, 2, 5)),
     Shape(trials=14, steps=range(130), workers=3),
     Shape(trials=3, steps=range(600)),
     Shape(trials=640, steps=range(2), workers=4),
@@ -70,7 +72,11 @@ def study_of(shape: Shape, objectives: int, rng: Random) -> History:
     history = History(directions)
 
     def score(level: int, index: int) -> Score:
-        loss = nan if rng.random() < 0.01 else (level + 32 // (index + 1) + rng.randrange(3)) / 8
+        loss = (level + 32 // (index + 1) + rng.randrange(3)) / 8
+        if shape.tied:
+            loss = level % 2 + rng.randrange(4) // 3
+        if rng.random() < 0.01:
+            loss = nan
         scores = tuple(loss if name == "minimize" else -loss for name in directions)
         return scores if objectives > 1 else scores[0]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from n4m_pure.errors import EventError
 from n4m_pure.history import Event, Started
 from n4m_pure.rules import Rule
 from n4m_pure.testing.examiner import Failure, tried
@@ -29,7 +30,10 @@ class _Shrinker:
             return False
         law, cause = self.failure.law, self.failure.cause
         smaller = pending._replace(history=with_events(pending.history, events))
-        outcome = tried(self._rule, smaller, [law] if law else [])
+        try:
+            outcome = tried(self._rule, smaller, [law] if law else [])
+        except EventError:  # It is a recorded report, and its event was changed or left out.
+            return False
         if not isinstance(outcome, Failure) or type(outcome.cause) is not type(cause):
             return False
         self.failure = outcome

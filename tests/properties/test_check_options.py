@@ -66,7 +66,7 @@ def test_a_correct_rule_passes_and_prunes_whatever_its_guards(rule):
 
 
 def test_a_fault_behind_a_guard_is_found():
-    with pytest.raises(AssertionError, match="a worse score is never safer"):
+    with pytest.raises(AssertionError, match=r"never safer|pruned for leading"):
         check_rule(Warmup(Naive(inverted), 3000), examples=20)
 
 

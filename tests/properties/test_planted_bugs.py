@@ -10,12 +10,12 @@ PURITY = "the same call gives the same verdict"
 SYMMETRY, MONOTONY = "direction symmetry", "a worse score is never safer"
 # The bugs that need no reference, and what each is blamed on.
 BY_DEFAULT = {
-    "inverted": MONOTONY,
+    "inverted": f"{MONOTONY}|pruned for leading",
     "own_peer": "before and after the report is recorded",
     "own_finished_peer": "own ending",
     "skips_finished_trials": "own ending",
     "reads_later_reports": "later reports",
-    "ignores_direction": f"{SYMMETRY}|{MONOTONY}",
+    "ignores_direction": f"{SYMMETRY}|{MONOTONY}|pruned for leading",
     "peers_keep_their_sign": SYMMETRY,
     "slack_in_the_scores_sign": SYMMETRY,
     "best_is_always_the_least": SYMMETRY,
@@ -48,4 +48,4 @@ def test_a_bug_is_caught_and_rightly_blamed(kind, bug):
 
 @pytest.mark.parametrize("kind", PLANTED)
 def test_the_correct_rule_raises_no_alarm(kind):
-    check_rule(kind(), reference=Naive(PLANTED[kind].definition))
+    check_rule(kind(), reference=Naive(PLANTED[kind].definition), examples=40)
