@@ -149,7 +149,7 @@ def _rough_symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Ite
 def _rough_monotony(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     """An outlier may widen a rule's margin and so be kept, but then a very good one is kept too."""
     for problem in _monotony.check(rule, pending, verdict):
-        far_better = variants.worsened(pending, -FAR)
+        far_better = variants.worsened(pending, -FAR * variants.magnitude(pending))
         if decide(rule, *far_better).prune and not _is_out_of_bounds(rule, pending):
             yield problem
 

@@ -5,33 +5,38 @@ from __future__ import annotations
 import inspect
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 
 from n4m_pure.history import Column, Finished, History, Reported, Started
 from n4m_pure.rules.nesting import rules_within
 
 _UNCHANGING = (int, str, bytes, range, type(None), type, Started, Reported, Finished, Column)
-# It ends cycles, and the walk into whatever a logger or a client holds.
+# It ends the walk into whatever a logger or a client holds.
 DEEPEST = 8
 
 
-def snapshot(value: object, depth: int = DEEPEST) -> object:
-    """A copy of `value` in plain lists, which equals another where their contents are equal."""
+def snapshot(value: object, depth: int = DEEPEST, within: tuple[int, ...] = ()) -> object:
+    """A copy of `value` in plain lists, which equals another where their contents are equal.
+
+    `within` has the ids of the values that hold this one, to end a cycle.
+    """
     if isinstance(value, float):
         return value if value == value else "nan"
     if isinstance(value, (*_UNCHANGING, History)):
         return value
-    if not depth or inspect.isroutine(value) or inspect.ismodule(value):
+    if not depth or id(value) in within or inspect.isroutine(value) or inspect.ismodule(value):
         return None
+    copy = partial(snapshot, depth=depth - 1, within=(*within, id(value)))
     if hasattr(value, "tolist"):
-        return snapshot(value.tolist(), depth - 1)
+        return copy(value.tolist())
     if isinstance(value, Set):
         return frozenset(value)
     if isinstance(value, Mapping):
-        return [(key, snapshot(item, depth - 1)) for key, item in value.items()]
+        return [(key, copy(item)) for key, item in value.items()]
     if isinstance(value, Sequence | deque):
-        return [snapshot(item, depth - 1) for item in value]
-    fields = [(name, snapshot(item, depth - 1)) for name, item in _fields_of(value)]
+        return [copy(item) for item in value]
+    fields = [(name, copy(item)) for name, item in _fields_of(value)]
     return fields or repr(value)
 
 
@@ -53,7 +58,8 @@ def surroundings(rule: object) -> dict[str, object]:
             function = getattr(member, "__func__", member)
             if inspect.isfunction(function) and not name.startswith("__"):
                 cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-                found |= {variable: cell.cell_contents for variable, cell in cells}
+                with suppress(ValueError):  # A variable of a closure may not be bound yet.
+                    found |= {variable: cell.cell_contents for variable, cell in cells}
                 used = function.__globals__.keys() & function.__code__.co_names
                 found |= {variable: function.__globals__[variable] for variable in sorted(used)}
             elif not name.startswith("__"):

@@ -56,6 +56,12 @@ def changed_scores(
             yield event._replace(score=mapped(event.score, change))
 
 
+def magnitude(pending: PendingReport) -> float:
+    """The size of the largest finite score, or 1 where all are 0."""
+    values = (*scores_in(pending.history), *values_of(pending.score))
+    return max(map(abs, filter(isfinite, values)), default=0.0) or 1.0
+
+
 def scores_in(history: History) -> Iterator[float]:
     for event in history.events:
         if not isinstance(event, Started):
@@ -112,7 +118,7 @@ def peers_rearranged(history: History, trial: TrialId) -> dict[str, History]:
 def nudged(pending: PendingReport) -> Iterator[PendingReport]:
     """With the scores of its trial a hair higher, and a hair lower: off any tie with a peer."""
     history = pending.history
-    size = max((abs(value) for value in scores_in(history) if isfinite(value)), default=0) or 1.0
+    size = magnitude(pending)
     for hair in (size * NUDGE, -size * NUDGE):
         moved = with_events(history, changed_scores(history, hair.__add__, only=pending.trial))
         yield pending._replace(history=moved, score=mapped(pending.score, hair.__add__))

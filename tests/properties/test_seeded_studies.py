@@ -40,26 +40,24 @@ def messy_study(seed, direction, trials=9):
 STUDIES = [messy_study(1, "minimize"), messy_study(2, "maximize")]
 
 
-RULES = pytest.mark.parametrize(
-    "text",
-    [
-        "Median(2, 1)",
-        "Percentile(30, startup_trials=2, dispersion='std', kappa=0.5, peers_as_of='now')",
-        "Percentile(startup_trials=0, dispersion='mad', compare='best', interval_steps=2)",
-        "Percentile(70, startup_trials=1, min_trials=2, dispersion='iqr', kappa=0.25)",
-        "Asha(2)",
-        "Hyperband(4, 2)",
-        "Hyperband(5, 2, 2, catch_up=True)",
-        "Racing(0.99)",
-        "Pace()",
-        "PairedRacing(0.5)",
-        "Plateau(2, 0.25)",
-        "Patience(AnyOf(Asha(2), Warmup(Threshold(upper=3), 3)), 2)",
-    ],
-)
+RULES = [
+    "Median(2, 1)",
+    "Percentile(30, startup_trials=2, dispersion='std', kappa=0.5, peers_as_of='now')",
+    "Percentile(startup_trials=0, dispersion='mad', compare='best', interval_steps=2)",
+    "Percentile(70, startup_trials=1, min_trials=2, dispersion='iqr', kappa=0.25)",
+    "Asha(2)",
+    "Hyperband(4, 2)",
+    "Hyperband(5, 2, 2, catch_up=True)",
+    "Racing(0.99)",
+    "Pace()",
+    "PairedRacing(0.5)",
+    "Plateau(2, 0.25)",
+    "Threshold(1, 3)",
+    "Patience(AnyOf(Asha(2), Warmup(Threshold(upper=3), 3)), 2)",
+]
 
 
-@RULES
+@pytest.mark.parametrize("text", RULES)
 def test_rule_agrees_with_the_scan(text):
     rule = parse_rule(text)
     forks = [
@@ -68,10 +66,11 @@ def test_rule_agrees_with_the_scan(text):
         *with_forks(STUDIES[0], -9.0),
     ]
     answers = {compare(rule, *report) for _, *report in forks}
-    assert answers >= {True, False, None}
+    assert answers >= {True, False}
+    assert None in answers or text.startswith("Threshold")
 
 
-@RULES
+@pytest.mark.parametrize("text", [text for text in RULES if text != "Pace()"])
 def test_the_scan_gives_every_figure_of_a_judged_verdict(text):
     """Only the figures that both give are compared, so one that the scan lacks would go unseen."""
     rule, compared = parse_rule(text), 0

@@ -106,6 +106,7 @@ def asha(rule, scan):
     rungs = range(rule.min_resource, scan.step + 2) if rule.every_step else rungs_of(rule)
     if not any(first_past(scan, rung) for rung in rungs):
         return None
+    scan.evidence["rung"] = sum(rung <= scan.step + 1 for rung in rungs) - 1
     peers = scan.peers(scan.curves) if rule.every_step else pool(scan, scan.curves, rungs)
     return halving(rule, scan, peers)
 
@@ -117,6 +118,7 @@ def hyperband(rule, scan):
     if rule.catch_up and resource <= rule.max_resource:
         due = any(first_past(scan, rung) for rung in rungs[bracket:])
     same = [trial for trial in scan.curves if scan.numbers[trial] % len(rungs) == bracket]
+    scan.evidence.update(bracket=bracket, rung=sum(rung <= resource for rung in rungs) - 1)
     if not due:
         return None
     peers = pool(scan, same, rungs, rule.max_resource) if rule.catch_up else scan.peers(same)
