@@ -18,9 +18,9 @@ SLOW_VERDICT = 30e-6
 
 @attrs.frozen
 class Slow:
-    """`Median(1)`, held up until its verdict has taken 30 µs."""
+    """A rule that is held up until its verdict has taken 30 µs."""
 
-    rule: Median = Median(1)
+    rule: Median
 
     def decide(self, history, trial, step, score):
         ready = time.perf_counter() + SLOW_VERDICT
@@ -38,11 +38,11 @@ def naive_median(scan):
 def print_times():
     reference = Naive(naive_median)
     for check, name, rule, second in (
-        (check_rule, "30 µs a verdict, with a scan", Slow(), reference),
+        (check_rule, "30 µs a verdict, with a scan", Slow(Median(1)), reference),
         (check_rule, "Median(1)", Median(1), None),
         (check_rule, "Pace()", Pace(), None),
         (prove, "Median(1)", Median(1), None),
-        (prove, "30 µs a verdict, with a scan", Slow(), reference),
+        (prove, "30 µs a verdict, with a scan", Slow(Median(1)), reference),
     ):
         # Each check gets a seed of its own, so that none is spared drawing its studies.
         seeded = {"random_seed": len(name)} if check is check_rule else {}

@@ -18,6 +18,7 @@ MOST_REPORTS = 12_000
 # The small studies reach past any setting below this.
 SMALL_SETTING = 12
 MOST_SETTINGS = 3
+_LEVELS = range(-16, 48)
 
 
 class Shape(NamedTuple):
@@ -84,7 +85,9 @@ def study_of(shape: Shape, objectives: int, rng: Random) -> History:
     while running or len(history.trials) < shape.trials:
         if len(running) < shape.workers and (trial := len(history.trials)) < shape.trials:
             history = history.start(trial)
-            running.append((trial, rng.randrange(-16, 48), 0))
+            # The last trial is looked at most closely, so it is one that a rule should prune.
+            level = _LEVELS[-1] if trial + 1 == shape.trials else rng.choice(_LEVELS)
+            running.append((trial, level, 0))
             continue
         trial, level, index = running.popleft()
         latest = score(level, index)

@@ -178,11 +178,13 @@ def test_a_rule_that_raises_fails_with_code_that_reproduces_it():
             x,
         )
     )
-    with pytest.raises(AssertionError) as caught:
-        check_rule(rule)
-    code = str(caught.value).partition("\n\n")[2]
-    with pytest.raises((ValueError, OverflowError)):
-        exec(code, {"History": History, "decide": decide, "rule": rule})
+    once_ended = Lambda(lambda h, t, s, x: answer(h.trials[t].finished and int("no number"), x))
+    for raising in (rule, once_ended):
+        with pytest.raises(AssertionError) as caught:
+            check_rule(raising, exempt_from=testing.DEFAULT_LAWS)
+        code = str(caught.value).partition("\n\n")[2]
+        with pytest.raises((ValueError, OverflowError)):
+            exec(code, {"History": History, "decide": decide, "rule": raising})
 
 
 def test_a_check_that_saw_no_prune_proved_nothing():
