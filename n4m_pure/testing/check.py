@@ -153,9 +153,10 @@ def check_report(
 ) -> None:
     """`check_rule` on one report: it keeps a counter-example as a regression test."""
     examiner = Examiner(rule, laws, reference, exempt_from)
-    outcome = examiner.examine(pending, examiner.laws)
-    if isinstance(outcome, Failure):
-        raise examiner.error(examiner.impurity_behind(outcome) or outcome)
+    report = pending.history.preview(*pending[1:])
+    if pending.history.holds(report):  # The laws are about a report that is yet to be recorded.
+        examiner.require(pending, examiner.agreement[:1])
+    examiner.require(asked_again(pending.history.at(report.position), report), examiner.laws)
 
 
 def check_rule(

@@ -121,6 +121,13 @@ class Examiner:
             return _at_the_call_that_raised(self.rule, outcome)
         return outcome
 
+    def require(self, pending: PendingReport, laws: Iterable[Law]) -> Verdict | None:
+        """As `examine`, but a failure is raised, as it stands and unshrunk."""
+        outcome = self.examine(pending, laws)
+        if isinstance(outcome, Failure):
+            raise self.error(self.impurity_behind(outcome) or outcome)
+        return outcome
+
     def memory(self) -> Failure | None:
         """A verdict that depends on the calls that came before it."""
         for pending, verdict in sorted(

@@ -12,7 +12,7 @@ from n4m_pure.errors import SettingError
 from n4m_pure.history.inputs import plain_float
 from n4m_pure.rules import Rule, settings
 from n4m_pure.rules.nesting import objectives_for
-from n4m_pure.testing.examiner import Examiner, Failure
+from n4m_pure.testing.examiner import Examiner
 from n4m_pure.testing.law import Law
 from n4m_pure.testing.laws import Laws
 from n4m_pure.testing.pending import PendingReport
@@ -129,13 +129,11 @@ def prove(
         for site in scope.sites(move):
             for pending in site.reports:
                 in_full = move <= scope.moves or site.in_turn
-                outcome = examiner.examine(pending, laws_for(pending, in_full))
-                if isinstance(outcome, Failure):
-                    raise examiner.error(examiner.impurity_behind(outcome) or outcome)
+                verdict = examiner.require(pending, laws_for(pending, in_full))
                 reports += 1
-                if outcome is not None:
-                    judged += outcome.judged
-                    pruned += outcome.prune and isfinite(pending.score)
+                if verdict is not None:
+                    judged += verdict.judged
+                    pruned += verdict.prune and isfinite(pending.score)
     if impure := examiner.memory():
         raise examiner.error(impure)
     return Proof(scope, reports, judged, pruned)

@@ -28,6 +28,7 @@ from n4m_pure.testing import (
     WORSE_IS_NEVER_SAFER,
     Naive,
     NoAnswerError,
+    PendingReport,
     Scan,
     check_report,
     check_rule,
@@ -203,3 +204,11 @@ def test_the_users_studies_and_tables_are_checked_and_shrunk():
             check_rule(Superstitious(), examples=1, histories=own)
     with pytest.raises(SettingError, match="histories takes"):
         check_rule(Median(), histories="study.csv")
+
+
+def test_a_recorded_report_can_be_checked():
+    pending = PendingReport(history_of("A=0,0 X=1,1 X:pruned"), "X", 0, 1.0)
+    check_report(Median(1), pending, reference=Naive(median))
+    once_ended = Naive(lambda scan: None if scan.history.trials["X"].finished else median(scan))
+    with pytest.raises(AssertionError, match="the reference has judged=False"):
+        check_report(Median(1), pending, reference=once_ended)
