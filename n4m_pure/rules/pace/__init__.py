@@ -1,4 +1,4 @@
-"""`Pace`, and the view that it reads."""
+"""`Pace`, with its view, its signals and its fitted model."""
 
 from n4m_pure.rules.pace.rule import Pace
 

@@ -1,90 +1,114 @@
 from __future__ import annotations
 
-from bisect import bisect_right
-from math import ceil, inf, sqrt
-from typing import Any
+from math import inf, log2
+from typing import ClassVar
 
 import attrs
 
-from n4m_pure.history import History, LossesByStep, Reported
+from n4m_pure.history import History, Reported, TrialId
 from n4m_pure.rules import settings
-from n4m_pure.rules.pace.leaders import Leaders
+from n4m_pure.rules.pace.fitted import MODEL
+from n4m_pure.rules.pace.model import Model
+from n4m_pure.rules.pace.sight import Sight, sight_in
+from n4m_pure.rules.pace.signals import FEW_ENDED, signals_of
 from n4m_pure.rules.protocol import BaseRule
 from n4m_pure.rules.verdict import Verdict
 
-WINDOW = 2
-# The credit that a trial gets, as a multiple of its recent gain.
-CREDIT_AT_THE_END = 0.5
-CREDIT_WITHOUT_A_LEADER = 3.0
-# Steps may be of any size, and a float may not.
-_MOST_LENGTHS_LEFT = 10**12
+# Each doubling of `caution` lowers the promise that a trial needs by this much.
+PROMISE_PER_DOUBLING = 3.0
+# Up to this share of what the leader has still to gain, a gain or a gap counts as nothing.
+NEXT_TO_NOTHING = 0.1
+# A leader peaked early if it was at its best within this share of its reports, and ended worse.
+EARLY_PEAK = 0.85
 
-_LEADERS = Leaders()
-_LOSSES = LossesByStep()
-_LEVEL = "at step {step} its level {level}, with {credit} of credit for its recent gain, is "
+_LEADER = "{threshold}, the score by then of the leading trial {reference!r}"
+_PEER = "{threshold}, the best score of {peers:peer} at step {peer_step}"
 
 
 @attrs.frozen
 class Pace(BaseRule):
-    """Prunes a trial that is behind the leader by more than its own progress could make up.
+    """Prunes a trial that is behind the leader, and shows too little promise of catching up.
 
-    Its *level* is the best of its last 2 * `caution` scores (rounded up, and at least two); the
-    rule waits for that many. Its *gain* is how far its best score has moved over the later half of
-    its reports. The leader is the completed trial with the best final score, and the threshold is
-    the leader's best score by this step, though never better than its last. The trial is pruned
-    when its level is strictly worse than that even after a credit of
-    `caution` * gain * sqrt(leader's resource / own resource) / 2. A diverged score is pruned.
-    Where the leader was scored by its best step, a trial that has beaten that score is kept.
+    The leader is the completed trial with the best final score. Until there is one, the best peer
+    stands in. A diverged score is pruned. A trial that is not behind is kept, as is one with a
+    `reprieve`. For any other, a small fitted model weighs the `Signals` into a *promise*, and the
+    trial is pruned where that is strictly below -3 * log2(`caution`).
 
-    Until a trial has completed, the threshold is the best quartile of the peers at this step, and
-    the credit is `caution` * gain * 3. This is a measured heuristic, with no guarantee.
-
-    >>> history = History().start("a").report("a", 0, 0.6).report("a", 1, 0.3)
+    >>> history = History().start("a").report("a", 0, 0.6).report("a", 1, 0.4).report("a", 2, 0.3)
     >>> history = history.finish("a", "completed").start("x").report("x", 0, 0.9)
-    >>> dict(Pace().decide(history, "x", 1, 0.65).evidence)
-    {'reference': 'a', 'threshold': 0.3, 'level': 0.65, 'credit': 0.125}
+    >>> verdict = Pace().decide(history, "x", 1, 0.9)
+    >>> verdict.prune, verdict.evidence["reference"], verdict.evidence["shortfall"]
+    (True, 'a', 0.5)
     """
 
     caution: float = attrs.field(default=1.0, validator=settings.positive)
 
     needs_rising_steps = True
+    revision = 2
+    model: ClassVar[Model] = MODEL
 
     def judge(self, history: History, report: Reported) -> Verdict:
-        step, reports = report.step, report.earlier_reports + 1
-        window = max(WINDOW * self.caution, WINDOW)
-        if reports < window:
-            reason = "with {reports:report}, it shows no pace yet"
-            return self.unjudged(report, reason, {"reports": reports})
-        evidence: dict[str, Any]
-        if leader := _LEADERS.best_other(history, report.number):
-            evidence, source = {"reference": leader.trial}, "the pace of trial {reference!r}"
-            reached = bisect_right(leader.steps, step)
-            if not reached or (threshold := leader.pace[reached - 1]) == inf:
-                reason = "the leader, trial {reference!r}, had no finite score by step {step}"
-                return self.unjudged(report, reason, evidence)
-            length = min(max(leader.steps[-1], step) + 1, (step + 1) * _MOST_LENGTHS_LEFT)
-            multiple = CREDIT_AT_THE_END * sqrt(length / (step + 1))
-        elif peers := _LOSSES.peers(history, report):
-            evidence, source = {"peers": len(peers)}, "the best quartile of {peers:peer}"
-            threshold, multiple = peers[len(peers) // 4], CREDIT_WITHOUT_A_LEADER
-        else:
-            reason = "no trial has completed, and no peer reported at step {step}"
+        sight = sight_in(history, report)
+        threshold = threshold_of(sight)
+        if threshold == inf:
+            reason = "it has no finite score to be compared with at step {step}"
             return self.unjudged(report, reason)
-        evidence["threshold"] = history.score_of(threshold)
+        evidence: dict[str, TrialId | float] = {"threshold": history.score_of(threshold)}
+        if podium := sight.lessons.podium:
+            evidence["reference"], rival = podium.leader.trial, _LEADER
+        else:
+            evidence["peers"], evidence["peer_step"] = len(sight.peers), sight.peer_step
+            rival = _PEER
         if report.loss == inf:
-            reason = "{the_score} is behind {threshold}, " + source
-            return self.verdict(report, True, reason, evidence)
+            return self.verdict(report, True, "{the_score} is behind " + rival, evidence)
+        if report.loss <= threshold:
+            return self.verdict(report, False, "{the_score} is not behind " + rival, evidence)
 
-        if leader and leader.scored_by_its_best and report.best_loss < leader.loss:
-            reason = "trial {reference!r} was scored by its best step, and this one has beaten that"
-            return self.verdict(report, False, reason, evidence)
+        evidence["shortfall"] = report.loss - threshold
+        behind = "{the_score} is {shortfall} behind " + rival
+        if reason_to_keep := reprieve(sight):
+            return self.verdict(report, False, f"{behind}, but {reason_to_keep}", evidence)
+        if (signals := signals_of(sight)) is None:
+            return self.unjudged(report, behind + ", but its pace does not show yet", evidence)
+        promise = evidence["promise"] = self.model.promise(signals)
+        needed = evidence["promise_needed"] = 0.0 - PROMISE_PER_DOUBLING * log2(self.caution)
+        prune = promise < needed
+        outcome = (
+            ", and its promise of catching up, {promise}, is below {promise_needed}"
+            if prune
+            else ", but its promise of catching up, {promise}, is not below {promise_needed}"
+        )
+        return self.verdict(report, prune, behind + outcome, evidence)
 
-        level = report.loss
-        for back in range(1, ceil(window)):
-            level = min(level, history.earlier_report(report, back).loss)
-        gain = history.earlier_report(report, reports - reports // 2).best_loss - report.best_loss
-        credit = self.caution * multiple * gain
-        evidence["level"], evidence["credit"] = history.score_of(level), credit
-        prune = level - threshold > credit
-        outcome = "still behind {threshold}, " if prune else "not behind {threshold}, "
-        return self.verdict(report, prune, _LEVEL + outcome + source, evidence)
+
+def threshold_of(sight: Sight) -> float:
+    """The leader's latest loss by this step, or without a leader the best peer's. Else infinite."""
+    if podium := sight.lessons.podium:
+        return podium.leader.losses[sight.reached - 1] if sight.reached else inf
+    return sight.peers[0] if sight.peers else inf
+
+
+def reprieve(sight: Sight) -> str | None:
+    """Why a trial that is behind is kept, whatever the model would say."""
+    report, lessons = sight.report, sight.lessons
+    if lessons.votes_for_last <= 0 and lessons.finals and report.best_loss < lessons.finals[0]:
+        return "it has beaten the best final score, and nothing shows that last scores count"
+    if lessons.podium is None:
+        return None
+
+    leader, at = lessons.podium.leader, sight.reached - 1
+    nothing = NEXT_TO_NOTHING * (leader.bests[at] - leader.target)
+    if leader.losses[0] - leader.bests[at] < nothing and report.loss - leader.losses[at] < nothing:
+        return "that is little beside what the leader had yet to learn"
+
+    # One or two finishers cannot show whether a slow start pays in this study. Nor can a leader
+    # that peaked early, since slower trials then have time to spare.
+    few_ended = len(lessons.bests) < FEW_ENDED
+    if few_ended and sight.age == 1:
+        return "few trials have ended, and this is its first report"
+    if few_ended or (leader.overshoot > 0 and leader.peak <= EARLY_PEAK):
+        reports_left = sight.age * max(len(leader.steps) / sight.reached - 1, 1)
+        gap = max(report.best_loss - leader.target, 0)
+        if sight.recent_gain / sight.quarter * reports_left > gap:
+            return "at its pace it would catch up, and a slow start may pay in this study"
+    return None
