@@ -90,7 +90,7 @@ def test_the_default_stays_unless_another_rule_is_clearly_better():
     assert compare(sweep_of(0), orders=12).recommended.rule == Pace()
     assert compare(sweep_of(0, final="mean"), orders=12).recommended.rule == PairedRacing()
     # The worse a trial looks, the better it ends: every rule that prunes loses every winner.
-    perverse = Curves.of([[1 + n / 9] * 7 + [-n] for n in range(60)], direction="minimize")
+    perverse = Curves.of([[9 + n] * 7 + [8 - n / 9] for n in range(60)], direction="minimize")
     assert compare(perverse, [Pace(), Never()]).recommended.rule == Never()
     # The first score tells all, and the table has so many good trials that none is worth much.
     plain = Curves.of([[n // 30] * 4 for n in range(300)], direction="minimize")
