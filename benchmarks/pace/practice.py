@@ -12,7 +12,7 @@ from n4m_pure import Reported
 from n4m_pure.containers import EMPTY_COLUMN, Column, Log, Table
 from n4m_pure.rules.pace.model import squasher
 from n4m_pure.rules.pace.rule import reprieve, threshold_of
-from n4m_pure.rules.pace.sight import ENDINGS, LOSSES, sight_in, sight_of
+from n4m_pure.rules.pace.sight import VIEW, sight_in, sight_of
 from n4m_pure.rules.pace.signals import signals_of
 
 MOST_TRIALS = 110
@@ -147,7 +147,7 @@ class _Ghost(NamedTuple):
     length: int  # It is followed for this many.
 
     def sight_in(self, history, report):
-        lessons, columns = history.view(ENDINGS), history.view(LOSSES)
+        columns, lessons = history.view(VIEW)
         if ending := history.trials[report.trial].finished:
             lessons = lessons.without(ending)
         peers = columns.get(report.step, EMPTY_COLUMN)

@@ -91,7 +91,7 @@ def threshold_of(sight: Sight) -> float:
 def reprieve(sight: Sight) -> str | None:
     """Why a trial that is behind is kept, whatever the model would say."""
     report, lessons = sight.report, sight.lessons
-    if lessons.votes_for_last <= 0 and lessons.finals and report.best_loss < lessons.finals[0]:
+    if report.best_loss < lessons.record and lessons.votes_for_last <= 0:
         return "it has beaten the best final score, and nothing shows that last scores count"
     if lessons.podium is None:
         return None
@@ -106,9 +106,10 @@ def reprieve(sight: Sight) -> str | None:
     few_ended = len(lessons.bests) < FEW_ENDED
     if few_ended and sight.age == 1:
         return "few trials have ended, and this is its first report"
-    if few_ended or (leader.overshoot > 0 and leader.peak <= EARLY_PEAK):
+    peaked_early = leader.overshoot > 0 and leader.peak <= EARLY_PEAK
+    if (few_ended or peaked_early) and sight.quarter_best is not None:
+        pace = (sight.quarter_best - report.best_loss) / sight.quarter
         reports_left = sight.age * max(len(leader.steps) / sight.reached - 1, 1)
-        gap = max(report.best_loss - leader.target, 0)
-        if sight.recent_gain / sight.quarter * reports_left > gap:
+        if pace * reports_left > max(report.best_loss - leader.target, 0):
             return "at its pace it would catch up, and a slow start may pay in this study"
     return None

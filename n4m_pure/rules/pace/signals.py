@@ -13,7 +13,7 @@ from math import inf, log
 from operator import neg
 from typing import NamedTuple
 
-from n4m_pure.containers import EMPTY_COLUMN
+from n4m_pure.containers import EMPTY_COLUMN, Column
 from n4m_pure.history import Reported
 from n4m_pure.rules.pace.endings import Podium
 from n4m_pure.rules.pace.sight import Sight
@@ -73,34 +73,35 @@ def signals_of(sight: Sight) -> Signals | None:
 
     The leader, or else a peer, must have a finite loss by this step.
     """
-    if not sight.shows_its_pace:
+    if (quarter_best := sight.quarter_best) is None:
         return None
-    report, reports, lessons, peers = sight.report, sight.reports, sight.lessons, sight.peers
-    reached, age, recent_gain = sight.reached, sight.age, sight.recent_gain
+    report, latest, lessons, peers = sight.report, sight.latest, sight.lessons, sight.peers
+    reached, age = sight.reached, sight.age
     loss, best, earlier = report.loss, report.best_loss, report.earlier_reports
     podium, count, ended = lessons.podium, len(peers), len(lessons.bests)
-    target = podium.leader.target if podium else peers[0]
+    best_peer, recent_gain = peers[0] if count else 0.0, quarter_best - best
+    target = podium.leader.target if podium else best_peer
 
     # The trial's own past.
     level, whole_way = loss, 0.0
     gain = older_gain = noise = previous_rank = halfway_rank = 0.0
     if earlier:
-        latest = reports.between(earlier - 3 if earlier > 3 else 0, earlier)
-        previous, halfway, noise = latest[-1], reports[earlier - age // 2], _noise_of(latest)
+        previous, noise = latest[-1], _noise_of(latest)
+        halfway = previous if age < 4 else sight.reports[earlier - age // 2]
         if not (noise < inf and halfway.best_loss < inf):
             return None
         level = loss if loss < previous.loss else previous.loss
         gain, whole_way = halfway.best_loss - best, abs(halfway.best_loss - target)
         if earlier >= 2:
             older = latest[0] if age < 4 else halfway
-            older_gain = older.best_loss - reports[earlier - sight.quarter].best_loss
-        previous_rank = _earlier_rank(sight, previous)
-        halfway_rank = previous_rank if age < 4 else _earlier_rank(sight, halfway)
+            older_gain = older.best_loss - quarter_best
+        halfway_rank = previous_rank = _own_rank(sight.before, previous.loss)
+        if age >= 4:
+            halfway_rank = _own_rank(sight.columns.get(halfway.step, EMPTY_COLUMN), halfway.loss)
         if lessons.votes_for_last > 0:  # An old record is then worth nothing.
             best = min(loss, *[each.loss for each in latest])
 
     # The unit. No score of this report enters it.
-    best_peer = peers[0] if count else 0.0
     spread = peers[count // 2] - best_peer if count else 0.0
     whole_way = max(podium.worst_start - target if podium else whole_way, spread, _TINY)
     if ended < FEW_ENDED:
@@ -134,40 +135,41 @@ def signals_of(sight: Sight) -> Signals | None:
 
     slowing = older_gain - recent_gain if older_gain > recent_gain else 0.0
     stretches = min(recent_gain / (slowing + trifle), MOST_STRETCHES)
+    # By position, since so many keywords would add a microsecond to each report.
     return Signals(
-        ended=ended,
-        completed=len(lessons.finals),
-        peers=count,
-        last_scores_count=lessons.votes_for_last > 0,
-        start_to_target=whole_way / unit,
-        peer_spread=spread / unit,
-        has_leader=podium is not None,
-        progress=progress,
-        leader_rank=leader_rank,
-        leader_gain=leader_gain / unit,
-        leader_to_gain=to_gain / unit,
-        most_to_gain=most_to_gain / unit,
-        to_gain_spread=(most_to_gain - least_to_gain) / unit,
-        leader_peak=podium.leader.peak if podium else 0.0,
-        overshoot=3 * podium.overshoot / unit if podium else 0.0,
-        podium_spread=(podium.finishers[-1].target - target) / unit if podium else 0.0,
-        ragged=podium.ragged if podium else 0.0,
-        age=age,
-        previous_rank=previous_rank,
-        halfway_rank=halfway_rank,
-        previous_gap=previous_gap / unit,
-        older_gain=older_gain / unit,
-        noise=2 * noise / unit,
-        rank=(peers.count_below(loss) + 0.5) / (count + 1) - 0.5,
-        rank_among_ended=(lessons.bests.count_below(best) + 0.5) / (ended + 1) - 0.5,
-        gap_here=gap_here / unit / 10,
-        gap_in_noise=gap_here / (noise + leader_noise + trifle) / 2,
-        gap_in_gains=gap / (gain + trifle) if earlier and gap > 0 else 0.0,
-        lag=lag,
-        lag_for_way_left=lag_for_way_left,
-        gap_at_its_pace=gap_at_its_pace / unit / 3,
-        gap_as_it_slows=(gap - recent_gain * stretches) / unit if earlier >= 2 else 0.0,
-        gap_at_best=(gap - most_to_gain) / unit if podium else 0.0,
+        ended,
+        len(lessons.finals),  # completed
+        count,  # peers
+        lessons.votes_for_last > 0,  # last_scores_count
+        whole_way / unit,  # start_to_target
+        spread / unit,  # peer_spread
+        podium is not None,  # has_leader
+        progress,
+        leader_rank,
+        leader_gain / unit,
+        to_gain / unit,  # leader_to_gain
+        most_to_gain / unit,
+        (most_to_gain - least_to_gain) / unit,  # to_gain_spread
+        podium.leader.peak if podium else 0.0,  # leader_peak
+        3 * podium.overshoot / unit if podium else 0.0,  # overshoot
+        (podium.finishers[-1].target - target) / unit if podium else 0.0,  # podium_spread
+        podium.ragged if podium else 0.0,  # ragged
+        age,
+        previous_rank,
+        halfway_rank,
+        previous_gap / unit,
+        older_gain / unit,
+        2 * noise / unit,  # noise
+        (peers.count_below(loss) + 0.5) / (count + 1) - 0.5,  # rank
+        (lessons.bests.count_below(best) + 0.5) / (ended + 1) - 0.5,  # rank_among_ended
+        gap_here / unit / 10,
+        gap_here / (noise + leader_noise + trifle) / 2,  # gap_in_noise
+        gap / (gain + trifle) if earlier and gap > 0 else 0.0,  # gap_in_gains
+        lag,
+        lag_for_way_left,
+        gap_at_its_pace / unit / 3,
+        (gap - recent_gain * stretches) / unit if earlier >= 2 else 0.0,  # gap_as_it_slows
+        (gap - most_to_gain) / unit if podium else 0.0,  # gap_at_best
     )
 
 
@@ -182,10 +184,9 @@ def _noise_of(latest: tuple[Reported, ...]) -> float:
     return noise
 
 
-def _earlier_rank(sight: Sight, report: Reported) -> float:
-    """From -1/2 for the best to 1/2 for the worst. The column holds the report itself."""
-    column = sight.columns.get(report.step, EMPTY_COLUMN)
-    return (column.count_below(report.loss) + 0.5) / (len(column) or 1) - 0.5
+def _own_rank(column: Column, loss: float) -> float:
+    """From -1/2 for the best to 1/2 for the worst. The column holds the loss itself."""
+    return (column.count_below(loss) + 0.5) / (len(column) or 1) - 0.5
 
 
 def _least_and_most_to_gain(podium: Podium, step: int, by_leader: float) -> tuple[float, float]:
