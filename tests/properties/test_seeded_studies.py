@@ -70,7 +70,7 @@ def test_rule_agrees_with_the_scan(text):
     assert None in answers or text.startswith("Threshold")
 
 
-@pytest.mark.parametrize("text", [text for text in RULES if text != "Pace()"])
+@pytest.mark.parametrize("text", RULES)
 def test_the_scan_gives_every_figure_of_a_judged_verdict(text):
     """Only the figures that both give are compared, so one that the scan lacks would go unseen."""
     rule, compared = parse_rule(text), 0

@@ -125,7 +125,7 @@ def signals_of(sight: Sight) -> Signals | None:
         leader_rank = peers.count_below(leader.losses[at]) / (count + 1)
         leader_gain = bests[at - way // 2 if at > way // 2 else 0] - bests[at]
         if earlier:
-            then = (bisect_right(leader.steps, report.highest_earlier_step) or 1) - 1
+            then = (bisect_right(leader.steps, previous.step) or 1) - 1
             previous_gap = previous.loss - leader.losses[then]
         gap_here, leader_noise = level - leader.losses[at], leader.noises[at]
         lag = log(way / (bisect_left(bests, -best, key=neg) + 1))

@@ -59,10 +59,11 @@ class Study:
         self.last_counts = for_last > sum(from_best < from_last for from_last, from_best in gaps)
 
         self.peers, self.age = self.column(scan.step), len(self.own)
+        self.peer_step = scan.step
         if len(self.own) > 1:
             before = self.column(self.steps[-2])
             if 2 * len(self.peers) < len(before) - (self.own[-2] == INF):
-                self.peers = before
+                self.peers, self.peer_step = before, self.steps[-2]
         if self.podium:
             leader = self.podium[0]
             missed = sum(step < self.steps[0] for step in leader.curve)
@@ -179,6 +180,11 @@ def pace(rule, scan):
     rivals = leader.by(scan.step)[-1:] if leader else study.peers[:1]
     if not finite(rivals):
         return None
+    scan.evidence.update(threshold=scan.sign * rivals[0], shortfall=own[-1] - rivals[0])
+    if leader:
+        scan.evidence["reference"] = list(scan.numbers)[leader.number]
+    else:
+        scan.evidence.update(peers=len(study.peers), peer_step=study.peer_step)
     if own[-1] == INF:
         return True
     if own[-1] <= rivals[0] or (
@@ -200,7 +206,10 @@ def pace(rule, scan):
                 return False
     if not shows_its_pace or INF in own[-4:] or study.best(study.age // 2) == INF:
         return None
-    margin = promise(rule.model, signals(study)) + 3 * math.log2(rule.caution)
+    exact, needed = promise(rule.model, signals(study)), -3 * math.log2(rule.caution)
+    scan.evidence["promise_needed"], margin = needed, exact - needed
+    if abs(100 * exact - round(100 * exact)) > 1e-6:  # Else rounding decides its last digit.
+        scan.evidence["promise"] = math.floor(100 * exact) / 100
     if abs(margin) < 0.011:
         raise TooCloseError
     return margin < 0
