@@ -11,7 +11,7 @@ from typing import overload
 
 import attrs
 
-LEAF_CAPACITY = 512
+LEAF_CAPACITY = 1024
 BRANCH_CAPACITY = 48
 
 

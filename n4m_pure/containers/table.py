@@ -12,7 +12,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 Default = TypeVar("Default")
 
-RECENT = 16
+RECENT = 8
 GROWTH = 4
 
 

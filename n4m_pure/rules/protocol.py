@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import partial
 from reprlib import repr as brief
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -12,7 +11,7 @@ import attrs
 
 from n4m_pure.errors import RuleError, StepOrderError
 from n4m_pure.history import History, Reported, Score, TrialId
-from n4m_pure.rules.sentence import fill_in
+from n4m_pure.rules.sentence import Sentence
 from n4m_pure.rules.verdict import Verdict
 
 _NO_EVIDENCE: Mapping[str, Any] = {}
@@ -107,7 +106,7 @@ class BaseRule(ABC):
         `{rule.limit}`. `{peers:peer}` gives "1 peer" or "3 peers". `{deciders}` gives the reasons
         of the `parts` that decided as this verdict does, and `{first_part}` that of the first.
         """
-        reason = partial(fill_in, template, self, report, prune, evidence, parts)
+        reason = Sentence(template, self, report, prune, evidence, parts)
         return Verdict(prune, reason, self, True, evidence, parts)
 
     def unjudged(
@@ -118,7 +117,7 @@ class BaseRule(ABC):
         parts: tuple[Verdict, ...] = (),
     ) -> Verdict:
         """As `verdict`, where a guard holds the rule back and so the trial is kept."""
-        reason = partial(fill_in, template, self, report, False, evidence, parts)
+        reason = Sentence(template, self, report, False, evidence, parts)
         return Verdict(False, reason, self, False, evidence, parts)
 
 

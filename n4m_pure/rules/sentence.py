@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
+import attrs
+
 from n4m_pure.errors import RuleError
 from n4m_pure.history import Reported
 from n4m_pure.rules.verdict import Verdict
@@ -47,29 +49,33 @@ def _clause(part: Verdict) -> str:
     return f"{type(part.rule).__name__} {action}, as {part.reason.removesuffix('.')}"
 
 
-def fill_in(
-    template: str,
-    rule: object,
-    report: Reported,
-    prune: bool | None,
-    evidence: Mapping[str, Any],
-    parts: Sequence[Verdict],
-) -> str:
-    """See `BaseRule.verdict` for what a template may name."""
-    numbers = (value for value in (report.score, *evidence.values()) if isinstance(value, float))
-    prose = _Prose(_digits_to_tell_apart(numbers))
-    kind = "diverged score" if report.loss == math.inf else "score"
-    the_score = prose.format("the {} {} at step {}", kind, report.score, report.step)
-    names = {**evidence, "rule": rule, "step": report.step, "the_score": the_score}
-    if "{first_part}" in template and parts:
-        names["first_part"] = _clause(parts[0])
-    if "{deciders}" in template:
-        deciders = (part for part in parts if part.prune == bool(prune))
-        names["deciders"] = "; and ".join(map(_clause, deciders))
-    try:
-        return prose.vformat(template, (), names)
-    except (LookupError, AttributeError, ValueError) as error:
-        raise RuleError(
-            f"{type(rule).__name__}: cannot fill in the reason {template!r}: {error!r}; "
-            f"it may name {', '.join(names)}, and a brace is written twice"
-        ) from None
+@attrs.define(eq=False, weakref_slot=False)
+class Sentence:
+    """A reason that is yet to be written. See `BaseRule.verdict` for what a template may name."""
+
+    template: str
+    rule: object
+    report: Reported
+    prune: bool
+    evidence: Mapping[str, Any]
+    parts: Sequence[Verdict]
+
+    def __call__(self) -> str:
+        report, evidence = self.report, self.evidence
+        values = (report.score, *evidence.values())
+        prose = _Prose(_digits_to_tell_apart(one for one in values if isinstance(one, float)))
+        kind = "diverged score" if report.loss == math.inf else "score"
+        the_score = prose.format("the {} {} at step {}", kind, report.score, report.step)
+        names = {**evidence, "rule": self.rule, "step": report.step, "the_score": the_score}
+        if "{first_part}" in self.template and self.parts:
+            names["first_part"] = _clause(self.parts[0])
+        if "{deciders}" in self.template:
+            deciders = (part for part in self.parts if part.prune == bool(self.prune))
+            names["deciders"] = "; and ".join(map(_clause, deciders))
+        try:
+            return prose.vformat(self.template, (), names)
+        except (LookupError, AttributeError, ValueError) as error:
+            raise RuleError(
+                f"{type(self.rule).__name__}: cannot fill in the reason {self.template!r}: "
+                f"{error!r}; it may name {', '.join(names)}, and a brace is written twice"
+            ) from None

@@ -52,15 +52,9 @@ class Setup:
         )
 
     def assign(self, study: Study, fixed: Params) -> Assignment:
-        request = Request(
-            space=self.space,
-            seed=self.seed,
-            number=len(study.plan.members),
-            drawn=study.plan.drawn,
-            fixed=fixed,
-            history=study.history,
-            assignments=Assignments(study.plan.members),
-        )
+        history, plan, _ = study
+        number, drawn, earlier = len(plan.members), plan.drawn, Assignments(plan.members)
+        request = Request(self.space, self.seed, number, drawn, fixed, history, earlier)
         return assign(self.sampler, request)
 
     def forked(self, rule: Rule | None) -> Setup:
