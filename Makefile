@@ -62,7 +62,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
-	for name in peers scaling interfaces memory journal adapters replay readers search sklearn_search; do \
+	for name in peers scaling interfaces memory journal adapters replay readers search sklearn_search checking; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 mutate: .venv/.dev

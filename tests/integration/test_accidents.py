@@ -398,3 +398,19 @@ def test_a_fork_at_any_moment_draws_what_its_parent_drew():
     for number in range(1, 5):
         fork = study.fork(study.history.trials[number].started.position)
         assert fork.ask().params == study.params(number)
+
+
+def test_a_journal_of_the_first_pace_opens_explains_itself_and_resumes(path, command):
+    shutil.copy(GOLDEN / "journal_v1_pace.jsonl", path)
+    printed = command("audit", path)
+    assert printed.status == 0
+    assert printed.out == (
+        "10 of 10 verdicts are unchecked: revision 1 of Pace gave them, "
+        "and it is now at revision 2.\n"
+    )
+    assert "of credit for its recent gain" in str(explain(path, 1))
+    with Optimizer(journal=path) as study:
+        assert "of credit for its recent gain" in study.records()[1]["reason"]
+        study.tell_intermediate(study.ask().id, 0, 0.5)
+    found = command("audit", path, "--json").json
+    assert (found["verdicts"], found["unchecked"], found["mismatches"]) == (11, 10, 0)

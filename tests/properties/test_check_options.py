@@ -60,7 +60,7 @@ def inverted(scan):
         AnyOf(Median(), Threshold(lower=0)),
         Naive(lambda scan: not -1 <= scan.score <= 1),
     ],
-    ids=repr,
+    ids=lambda rule: repr(rule).partition("<")[0],  # A function's repr holds its address.
 )
 def test_a_correct_rule_passes_and_prunes_whatever_its_guards(rule):
     check_rule(rule, examples=20)
