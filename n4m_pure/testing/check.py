@@ -184,8 +184,10 @@ def check_rule(
     examples = as_integer("examples", examples, least=1)
     random_seed = as_integer("random_seed", random_seed, least=0)
     objectives = objectives_for(rule) if objectives is None else objectives
-    users_studies, rng = list(_users_studies(histories)), Random(random_seed)
-    search = _Search(examiner, rng)
+    users_studies = list(_users_studies(histories))
+    search = _Search(examiner, Random(random_seed))
+    # Hypothesis's draws depend on which modules are loaded. The large studies must not.
+    rng = Random(random_seed)
 
     def search_large_study(shape: large_studies.Shape) -> None:
         effort = _Effort(judged=examples, cheap_laws=8, all_laws=1 + examples // 100)

@@ -76,7 +76,8 @@ def study_of(shape: Shape, objectives: int, rng: Random) -> History:
         loss = (level + 32 // (index + 1) + rng.randrange(3)) / 8
         if shape.tied:
             loss = level % 2 + rng.randrange(4) // 3
-        if rng.random() < 0.01:
+        # Rarer on long curves, or a rule that drops diverged peers would be left with none.
+        if rng.random() < 0.1 / max(len(shape.steps), 10):
             loss = nan
         scores = tuple(loss if name == "minimize" else -loss for name in directions)
         return scores if objectives > 1 else scores[0]
