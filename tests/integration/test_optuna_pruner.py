@@ -364,3 +364,16 @@ def test_reports_of_running_peers_are_seen_though_nobody_asked_for_them():
         trial.report(5, step)
         peer.report(9 - 4 * step, step)
         assert trial.should_prune() == (step == 2)
+
+
+def test_a_lone_trial_lists_the_study_only_when_another_has_started(storage, monkeypatch):
+    study, listings = study_of(Median(1), storage), []
+    get_trials, trial = study.get_trials, study.ask()
+    monkeypatch.setattr(study, "get_trials", lambda **how: listings.append(1) or get_trials(**how))
+    for step in range(3):
+        trial.report(5, step)
+        assert not trial.should_prune()
+    assert len(listings) == 1
+    study.ask().report(1, 3)
+    trial.report(5, 3)
+    assert trial.should_prune()

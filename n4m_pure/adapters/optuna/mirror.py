@@ -28,6 +28,14 @@ def final_score_of(trial: FrozenTrial) -> Score | None:
     return trial.values if len(trial.values) > 1 else trial.value
 
 
+def _has_trial(study: Study, number: int) -> bool:
+    try:
+        study._storage.get_trial_id_from_study_id_trial_number(study._study_id, number)
+    except KeyError:
+        return False
+    return True
+
+
 class Mirror:
     """Trial ids are Optuna's trial numbers. It holds no reference to the study."""
 
@@ -45,9 +53,12 @@ class Mirror:
 
     def catch_up(self, study: Study, current: FrozenTrial | None = None) -> None:
         """Visits new and unfinished trials only. `current` knows the order of its own reports."""
-        trials, running = study.get_trials(deepcopy=False), self._running
+        running = self._running
         if current is not None and current.number in running:
             self._take_reports(current.number, current.intermediate_values, own=True)
+            if len(running) == 1 and not self._waiting and not _has_trial(study, self._seen):
+                return  # Nothing else can have changed, and listing the trials takes O(n).
+        trials = study.get_trials(deepcopy=False)
         changed = [
             number
             for number in self._to_visit(trials)
