@@ -13,6 +13,7 @@ from n4m_pure.journal.reader import JournalPath, reading
 from n4m_pure.rules import Rule, Verdict, settings
 from n4m_pure.rules.nesting import revisions_within
 from n4m_pure.rules.transition import consult_leniently
+from n4m_pure.shell.collector import no_full_collections
 from n4m_pure.shell.playback import Playback
 from n4m_pure.shell.study import Judging
 
@@ -61,7 +62,7 @@ def audit(path: JournalPath, rule: Rule | None = None) -> Audit:
     """Recomputes every verdict, under the journal's own rule unless `rule` is given."""
     verdicts = mismatches = unchecked = 0
     first = why_unchecked = judging = outdated = None
-    with reading(path) as (header, reader):
+    with reading(path) as (header, reader), no_full_collections():
         rule = header.required_rule(path, "rule") if rule is None else settings.as_rule(rule)
         # Another rule than the journal's is asked what it would have said, on every report.
         is_its_own, revisions = header.names_rule(rule), revisions_within(rule)

@@ -14,6 +14,7 @@ from n4m_pure.journal.reader import JournalPath, Reader
 from n4m_pure.journal.writer import Writer, Written
 from n4m_pure.rules import Rule, Verdict
 from n4m_pure.rules.nesting import revisions_within
+from n4m_pure.shell.collector import no_full_collections
 from n4m_pure.shell.playback import Playback
 from n4m_pure.shell.study import Study
 from n4m_pure.version import __version__
@@ -42,7 +43,7 @@ class Ledger:
         raises, the file is left alone.
         """
         writer = Writer(path, fsync=fsync)
-        with writer.opening() as reader:
+        with writer.opening() as reader, no_full_collections():
             if reader.header is None:
                 self._written = writer.begin(header, self.study.inheritance())
             else:

@@ -16,6 +16,7 @@ from n4m_pure.rules.nesting import revisions_within
 from n4m_pure.rules.transition import consult_leniently
 from n4m_pure.search import Params
 from n4m_pure.shell.auditing import agrees
+from n4m_pure.shell.collector import no_full_collections
 from n4m_pure.shell.playback import Judgement, Playback
 from n4m_pure.shell.records import records_of
 from n4m_pure.shell.study import Study
@@ -38,7 +39,7 @@ class Journal:
 
 
 def read_journal(path: JournalPath) -> Journal:
-    with reading(path) as (header, reader):
+    with reading(path) as (header, reader), no_full_collections():
         playback = Playback(header, reader)
         reasons = {
             one.report.trial: verdict.reason
@@ -96,7 +97,7 @@ def _verdict_of(judgement: Judgement, rule: Rule | None, revisions: Mapping[str,
 
 def explain(path: JournalPath, trial: TrialId) -> Story:
     """One trial's reports, each with its verdict. `trial` may be spelled as text."""
-    with reading(path) as (header, reader):
+    with reading(path) as (header, reader), no_full_collections():
         rule, name = header.shipped_rule(), str(trial)
         playback, revisions = Playback(header, reader), revisions_within(rule)
         chapters = [
