@@ -31,6 +31,7 @@ Study: TypeAlias = History | Curves
 
 # A cautious rule gets further searches before it is said never to prune.
 MOST_SEARCHES = 3
+SHORT_STUDY_REPORTS = 128
 
 
 class _Effort(NamedTuple):
@@ -190,7 +191,10 @@ def check_rule(
     rng = Random(random_seed)
 
     def search_large_study(shape: large_studies.Shape) -> None:
-        effort = _Effort(judged=examples, cheap_laws=8, all_laws=1 + examples // 100)
+        # The costly laws rebuild the study, so a short one can afford more of them.
+        is_short = shape.trials * len(shape.steps) <= SHORT_STUDY_REPORTS
+        all_laws = 1 + examples // (20 if is_short else 100)
+        effort = _Effort(judged=examples, cheap_laws=8, all_laws=all_laws)
         search.study(large_studies.study_of(shape, objectives, rng), effort)
 
     def search_small_studies(attempt: int) -> None:

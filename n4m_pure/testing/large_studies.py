@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from math import nan
+from math import inf, nan
 from random import Random
 from typing import NamedTuple
 
@@ -26,10 +26,12 @@ class Shape(NamedTuple):
     steps: Sequence[int]
     workers: int = 1
     tied: bool = False  # Its scores are a few whole numbers, so most comparisons are close calls.
+    diverging: float = 0.1  # The diverged scores to expect in a trial, however long it is.
 
 
 ALWAYS = (
     *(Shape(trials=16, steps=range(4), workers=count, tied=True) for count in (1, 1, 2, 5)),
+    *(Shape(trials=16, steps=range(8), workers=count, diverging=0.5) for count in (1, 3)),
     Shape(trials=14, steps=range(130), workers=3),
     Shape(trials=3, steps=range(600)),
     Shape(trials=640, steps=range(2), workers=4),
@@ -76,9 +78,8 @@ def study_of(shape: Shape, objectives: int, rng: Random) -> History:
         loss = (level + 32 // (index + 1) + rng.randrange(3)) / 8
         if shape.tied:
             loss = level % 2 + rng.randrange(4) // 3
-        # Rarer on long curves, or a rule that drops diverged peers would be left with none.
-        if rng.random() < 0.1 / max(len(shape.steps), 10):
-            loss = nan
+        if rng.random() < shape.diverging / len(shape.steps):
+            loss = rng.choice((nan, inf, -inf))
         scores = tuple(loss if name == "minimize" else -loss for name in directions)
         return scores if objectives > 1 else scores[0]
 

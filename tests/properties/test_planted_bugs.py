@@ -16,7 +16,7 @@ BY_DEFAULT = {
     "skips_finished_trials": "own ending",
     "reads_later_reports": "later reports",
     "ignores_direction": f"{SYMMETRY}|{MONOTONY}|pruned for leading",
-    "peers_keep_their_sign": SYMMETRY,
+    "peers_keep_their_sign": f"{SYMMETRY}|pruned for leading",
     "slack_in_the_scores_sign": SYMMETRY,
     "best_is_always_the_least": SYMMETRY,
     "slack_subtracted": "pruned for leading",
