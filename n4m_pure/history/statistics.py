@@ -21,12 +21,11 @@ def mean_score(scores: Sequence[float]) -> float:
         return sum(score / len(scores) for score in scores)
 
 
-def share_of_steps_in_common(steps_by_trial: Sequence[Sequence[int]]) -> float:
-    """Of the median trial's steps, the share at which another trial has reported too."""
+def few_steps_are_shared(steps_by_trial: Sequence[Sequence[int]]) -> bool:
+    """Whether another trial has reported at fewer than half of the median trial's steps."""
     holders = Counter(step for steps in steps_by_trial for step in steps)
-    return median(
-        sorted(sum(holders[step] > 1 for step in steps) / len(steps) for steps in steps_by_trial)
-    )
+    shares = (sum(holders[step] > 1 for step in steps) / len(steps) for steps in steps_by_trial)
+    return median(sorted(shares)) < 0.5
 
 
 def median(ranked: Sequence[float]) -> float:

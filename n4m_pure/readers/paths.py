@@ -42,10 +42,14 @@ def read_path(path: Path, choices: Choices) -> Source:
     return read_object(content_of(path, choices), choices)
 
 
+def open_read_only(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True))
+
+
 def _read_database(path: Path, choices: Choices) -> Source:
     """Plain SQL, since both tools refuse an older schema unless they may upgrade the file."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        with open_read_only(path) as database:
             database.execute("BEGIN")  # One snapshot, though the study may be running.
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if "studies" in tables:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from n4m_pure.history.statistics import share_of_steps_in_common
+from n4m_pure.history.statistics import few_steps_are_shared
 from n4m_pure.replay.curves import Curves
 from n4m_pure.replay.prizes import Prizes
 
@@ -38,7 +38,7 @@ def obstacle(curves: Curves) -> str | None:
             "study of their own under Never(), and compare on those."
         )
     steps = [curve.steps for curve in curves.curves]
-    if len(curves) > 1 and share_of_steps_in_common(steps) < 0.5:
+    if len(curves) > 1 and few_steps_are_shared(steps):
         none = len(curves.steps) == curves.steps_total
         how_many = "no two trials share a step" if none else "few steps are shared"
         return (

@@ -26,7 +26,7 @@ class Ledger:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.lock = threading.RLock()
-        self.journaled = self.resumed = False
+        self.resumed = False
         self._writer: Writer | None = None
         self._written = Written()
         self._upgrade: tuple[Upgrade, ...] = ()  # It waits, so that only looking changes no file.
@@ -50,7 +50,7 @@ class Ledger:
                 header = reader.header
                 self._resume(resume(header), header, reader)
                 self._written = writer.resume(reader.cursor)
-        self._writer, self.journaled = writer, True
+        self._writer = writer
         # The reasons of shipped rules are recomputed on demand; those of a user's rule cannot be.
         self._with_reasons = header.shipped_rule() is None
 
@@ -85,6 +85,10 @@ class Ledger:
         """What the journal says of a report, if that was its trial's last when it was opened."""
         entry = self._last_resumed.get(report.trial)
         return entry.verdict if entry and entry.step == report.step else None
+
+    @property
+    def journaled(self) -> bool:
+        return self._writer is not None
 
     @property
     def closed(self) -> bool:

@@ -43,7 +43,7 @@ class PeerWatch:
         if len(self._lonely_trials) < FEWEST_LONELY_TRIALS:
             return
         steps = [list(history.trials[one].scores) for one in history.trials]
-        if statistics.share_of_steps_in_common([each for each in steps if each]) < 0.5:
+        if statistics.few_steps_are_shared([each for each in steps if each]):
             self.watching = False
             warnings.warn(
                 f"{type(lonely.rule).__name__} finds no peers, since the trials do not report at "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from math import inf, nan
 from random import Random
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from n4m_pure.history import History, Score
 from n4m_pure.history.inputs import DIRECTIONS
 from n4m_pure.rules.nesting import rules_within
 from n4m_pure.testing.snapshots import snapshot
+from n4m_pure.testing.strategies import DIVERGED
 
 # No study that is made to pass a guard has more reports than this.
 MOST_REPORTS = 12_000
@@ -79,7 +79,7 @@ def study_of(shape: Shape, objectives: int, rng: Random) -> History:
         if shape.tied:
             loss = level % 2 + rng.randrange(4) // 3
         if rng.random() < shape.diverging / len(shape.steps):
-            loss = rng.choice((nan, inf, -inf))
+            loss = rng.choice(DIVERGED)
         scores = tuple(loss if name == "minimize" else -loss for name in directions)
         return scores if objectives > 1 else scores[0]
 

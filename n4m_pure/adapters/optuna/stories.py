@@ -17,6 +17,7 @@ from n4m_pure.adapters.optuna.reasons import stored
 from n4m_pure.errors import DataError, UnknownTrialError
 from n4m_pure.history import History
 from n4m_pure.readers.choices import Choices
+from n4m_pure.readers.paths import open_read_only
 from n4m_pure.rules import Verdict
 from n4m_pure.shell import Story
 from n4m_pure.shell.review import Chapter
@@ -28,8 +29,7 @@ def _copy_of(path: Path, copy: Path, *, is_database: bool) -> BaseStorage:
     """Optuna writes to a storage that it opens."""
     if not is_database:
         return JournalStorage(JournalFileBackend(shutil.copyfile(path, str(copy))))
-    source = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-    with closing(source), closing(sqlite3.connect(copy)) as target:
+    with open_read_only(path) as source, closing(sqlite3.connect(copy)) as target:
         source.backup(target)
     return RDBStorage(f"sqlite:///{copy}")
 

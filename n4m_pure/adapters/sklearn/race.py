@@ -58,18 +58,19 @@ class Race:
         entrant.folds.append(fold)
         if self._tracker is None and not fold.error:
             self._tracker = self._tracker_for(fold)
-        rows = [
-            [one.figures.get(name, self._error_score) for name in self._names]
-            for one in entrant.folds
-        ]
+        step = len(entrant.folds) - 1
         if fold.error and math.isnan(self._error_score):
             self._end(index, "failed", f"a fit failed: {fold.error.splitlines()[-1]}")
         elif self._tracker and (
-            verdict := self._tracker.report(index, len(rows) - 1, _score(rows[-1]))
+            verdict := self._tracker.report(index, step, _score(self._scores_on(fold)))
         ):
             self._end(index, "pruned", verdict.reason)
-        elif len(rows) == self._folds:
+        elif step + 1 == self._folds:
+            rows = map(self._scores_on, entrant.folds)
             self._end(index, "completed", None, [*map(mean_score, zip(*rows, strict=True))])
+
+    def _scores_on(self, fold: Fold) -> list[float]:
+        return [fold.figures.get(name, self._error_score) for name in self._names]
 
     def _end(
         self, index: int, status: str, reason: str | None, means: list[float] | None = None
