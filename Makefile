@@ -11,8 +11,8 @@ test: .venv/.dev
 	$(BIN)/pytest -q --numprocesses auto
 
 # By default Ray listens on the network and calls cloud metadata addresses, so it is started only
-# through a wrapper that leaves it nothing but loopback.
-LOOPBACK_ONLY ?= ../shared/tools/loopback-only
+# through a wrapper of yours that leaves its command no network but loopback. So is Dask.
+LOOPBACK_ONLY ?=
 
 test-ray: .venv/.ray
 	$(BIN)/pytest -q tests/ray/test_hooks.py tests/ray/test_fates.py

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,12 +28,12 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture
-def shared_data():
-    """Public tables that are not part of the project."""
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public tables are not beside this checkout")
-    return folder
+def public_tables():
+    """A folder that is not part of the project. See docs/tables.md."""
+    folder = os.environ.get("N4M_PUBLIC_TABLES", "")
+    if not os.path.isdir(folder):
+        pytest.skip("set N4M_PUBLIC_TABLES to a folder of public tables")
+    return Path(folder)
 
 
 class Printed(NamedTuple):

@@ -312,13 +312,13 @@ def test_the_plots_are_matplotlib_functions():
     assert [tick.get_text() for tick in ticks] == ["2", "0", "1"]
 
 
-def test_every_public_table(shared_data, command):
-    with open(shared_data / "index.csv") as file:
+def test_every_public_table(public_tables, command):
+    with open(public_tables / "index.csv") as file:
         rows = list(csv.DictReader(file))
     for row in rows:
         rule, final = ("PairedRacing()", "mean") if "folds/" in row["file"] else ("Pace()", "last")
         options = "--direction", row["direction"], "--rule", rule, "--final", final, "--json"
-        result = command("simulate", shared_data / row["file"], *options).json
+        result = command("simulate", public_tables / row["file"], *options).json
         assert 0 < result["steps_used"] < result["steps_total"]
         assert result["regret"] >= 0
     assert len(rows) > 20
