@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any
 
-from n4m_pure.history import Finished, History, Trial, TrialId, statistics
+from n4m_pure.history import Finished, History, Reported, Trial, TrialId, statistics
 from n4m_pure.shell.study import Study
 
 
@@ -42,11 +42,19 @@ def steps_saved(history: History) -> int | None:
 
 def overlooked(history: History, best: Finished | None, *, folds: bool) -> dict[TrialId, float]:
     """The pruned trials whose best score, or mean on folds, beat the best completed trial's."""
-    found = {}
-    for trial in history.trials.values():
-        if best and trial.status == "pruned" and (last := trial.reports.last()):
-            losses = [report.loss for report in trial.reports]
-            loss = statistics.mean_score(losses) if folds else last.best_loss
-            if best.loss is not None and loss < best.loss:
-                found[trial.id] = history.score_of(loss)
-    return found
+    if best is None or best.loss is None:
+        return {}
+
+    def standing(reports: Sequence[Reported]) -> float:
+        return (
+            statistics.mean_score([one.loss for one in reports]) if folds else reports[-1].best_loss
+        )
+
+    bar = best.loss
+    if last := best.reports.last():  # Its final score may be of another metric than the reports.
+        bar = standing(best.reports) if folds else min(max(bar, last.best_loss), last.loss)
+    return {
+        trial.id: history.score_of(loss)
+        for trial in history.trials.values()
+        if trial.status == "pruned" and trial.reports and (loss := standing(trial.reports)) < bar
+    }

@@ -406,7 +406,7 @@ def test_a_journal_of_the_first_pace_opens_explains_itself_and_resumes(path, com
     assert printed.status == 0
     assert printed.out == (
         "10 of 10 verdicts are unchecked: revision 1 of Pace gave them, "
-        "and it is now at revision 2.\n"
+        "and it is now at revision 3.\n"
     )
     assert "of credit for its recent gain" in str(explain(path, 1))
     with Optimizer(journal=path) as study:

@@ -12,10 +12,12 @@ from n4m_pure import (
     EventError,
     Float,
     Median,
+    Never,
     Optimizer,
     Pruned,
     SettingError,
     Threshold,
+    Tracker,
     read_journal,
 )
 from n4m_pure.adapters.optuna import Pruner
@@ -104,6 +106,16 @@ def test_records_are_the_same_live_resumed_and_read(study, tmp_path):
     assert list(frame["param_x"]) == [study.params(trial)["x"] for trial in range(4)]
     assert records[1]["reason"] == "the score 9 at step 1 is above the bound 5"
     assert "out of memory" in records[3]["reason"]
+
+
+@pytest.mark.parametrize("final", [-50, 2, 50])
+def test_final_scores_of_another_metric_make_no_trial_seem_overlooked(final, tmp_path, command):
+    with Tracker(Never(), journal=tmp_path / "study") as tracker:
+        for trial, score in {"best": 2, "behind": 3, "ahead": 1}.items():
+            tracker.report(trial, 0, score)
+            tracker.finish(trial, *(("completed", final) if trial == "best" else ("pruned",)))
+    found = command("trials", tmp_path / "study", "--json").json
+    assert found["overlooked"] == [{"trial": "ahead", "score": 1}]
 
 
 def test_the_command_lists_the_trials_and_points_out_one_that_was_overlooked(

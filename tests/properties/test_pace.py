@@ -185,6 +185,16 @@ def test_a_record_holder_is_kept_unless_last_scores_count(final, kept):
         assert list(prunes(history, {0: record, 5: inf})) == [False, True]
 
 
+@pytest.mark.parametrize("metric", [lambda loss: loss + 100, lambda loss: loss - 100, np.sqrt])
+def test_final_scores_of_another_metric_give_the_fates_of_the_reported_one(metric):
+    curves = [{step: floor + 0.5**step for step in range(8)} for floor in (0.1, 0.2, 0.3, 0.4)]
+    same, other = after(curves, min), after(curves, lambda curve: metric(min(curve)))
+    behind, relapse = dict.fromkeys(range(8), 2.0), {0: 0.05, 1: 2.0, 2: 2.0}
+    for curve, pruned in ((behind, True), (dict.fromkeys(range(8), 0.3), True), (relapse, False)):
+        assert list(prunes(other, curve)) == list(prunes(same, curve))
+        assert any(prunes(other, curve)) is pruned
+
+
 def test_numbers_at_the_ends_of_the_floats_raise_nothing():
     rng, fates = np.random.default_rng(0), set()
     extremes = [-1.7e308, -1.0, -5e-324, 0.0, 5e-324, 1.0, 1.7e308]

@@ -47,13 +47,19 @@ class Podium(NamedTuple):
 
 class Lessons(NamedTuple):
     finals: Column  # The finite final losses of the completed trials.
-    record: float  # The best of those. Without one, it is -inf: there is nothing to beat.
     bests: Column  # The best loss of each of those that reported, and of each pruned trial.
     good_best: float  # The best quartile of `bests`.
     # How many more finishers were scored by their last step than by an earlier, better one.
     votes_for_last: int
     ranking: tuple[Finisher, ...]  # One more than a podium, so that any can be left out.
     podium: Podium | None
+
+    @property
+    def record(self) -> float:
+        """The best final loss, in the metric that is reported. -inf where there is none to beat."""
+        if self.podium and (leader := self.podium.leader).target != leader.final:
+            return leader.target
+        return self.finals[0] if self.finals else -inf
 
     def without(self, ending: Finished) -> Lessons:
         """As if that trial had not ended."""
@@ -62,29 +68,27 @@ class Lessons(NamedTuple):
         bests = bests.without(best) if best < inf else bests
         votes = self.votes_for_last - _vote(ending)
         ranking = tuple(other for other in self.ranking if other.number != ending.number)
-        record = finals[0] if finals else -inf
-        return Lessons(finals, record, bests, _quartile(bests), votes, ranking, _podium(ranking))
+        return Lessons(finals, bests, _quartile(bests), votes, ranking, _podium(ranking))
 
 
 @attrs.frozen(cache_hash=True)
 class Endings:
     def empty(self) -> Lessons:
-        return Lessons(EMPTY_COLUMN, -inf, EMPTY_COLUMN, inf, 0, (), None)
+        return Lessons(EMPTY_COLUMN, EMPTY_COLUMN, inf, 0, (), None)
 
     def fold(self, lessons: Lessons, event: Event) -> Lessons:
         if not isinstance(event, Finished):
             return lessons
-        finals, record, bests, _, votes, ranking, podium = lessons
+        finals, bests, _, votes, ranking, podium = lessons
         if (best := _best(event)) < inf:
             bests = bests.add(best)
         if (final := _final(event)) < inf:
             finals, votes = finals.add(final), votes + _vote(event)
-            record = finals[0]
             if best < inf and (len(ranking) <= PODIUM or final <= ranking[-1].final):
                 # The numbers differ, so a tie on the final loss goes to the earlier start.
                 ranking = tuple(sorted([*ranking, _finisher(event)])[: PODIUM + 1])
                 podium = _podium(ranking)
-        return Lessons(finals, record, bests, _quartile(bests), votes, ranking, podium)
+        return Lessons(finals, bests, _quartile(bests), votes, ranking, podium)
 
 
 def _best(ending: Finished) -> float:

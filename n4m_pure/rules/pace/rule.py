@@ -44,7 +44,7 @@ class Pace(BaseRule):
     caution: float = attrs.field(default=1.0, validator=settings.positive)
 
     needs_rising_steps = True
-    revision = 2
+    revision = 3
     model: ClassVar[Model] = MODEL
 
     def judge(self, history: History, report: Reported) -> Verdict:
@@ -91,7 +91,7 @@ def threshold_of(sight: Sight) -> float:
 def reprieve(sight: Sight) -> str | None:
     """Why a trial that is behind is kept, whatever the model would say."""
     report, lessons = sight.report, sight.lessons
-    if report.best_loss < lessons.record and lessons.votes_for_last <= 0:
+    if lessons.votes_for_last <= 0 and report.best_loss < lessons.record:
         return "it has beaten the best final score, and nothing shows that last scores count"
     if lessons.podium is None:
         return None

@@ -187,9 +187,10 @@ def pace(rule, scan):
         scan.evidence.update(peers=len(study.peers), peer_step=study.peer_step)
     if own[-1] == INF:
         return True
-    if own[-1] <= rivals[0] or (
-        min(own) < min(study.finals, default=-INF) and not study.last_counts
-    ):
+    record = min(study.finals, default=-INF)
+    if study.podium and study.podium[0].final != study.podium[0].target:
+        record = study.podium[0].target
+    if own[-1] <= rivals[0] or (min(own) < record and not study.last_counts):
         return False
     shows_its_pace = study.age // 2 < len(own)
     if leader:
