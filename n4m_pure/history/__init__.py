@@ -15,7 +15,7 @@ from n4m_pure.history.events import (
     TrialId,
 )
 from n4m_pure.history.history import History
-from n4m_pure.history.losses import LossesByStep
+from n4m_pure.history.losses import LossesByStep, without_own
 from n4m_pure.history.objective import only_objective
 from n4m_pure.history.trial import Trial
 
@@ -39,4 +39,5 @@ __all__ = [
     "View",
     "only_objective",
     "statistics",
+    "without_own",
 ]

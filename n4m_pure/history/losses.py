@@ -37,7 +37,11 @@ class LossesByStep:
     def peers(self, history: History, report: Reported) -> Column:
         """The other trials' losses at the step, and in the bracket, of `report`."""
         key = report.step * self.brackets + report.number % self.brackets
-        column = history.view(self).get(key, EMPTY_COLUMN)
-        if history.holds(report) and report.loss != inf and column:
-            return column.without(report.loss)
-        return column
+        return without_own(history.view(self).get(key, EMPTY_COLUMN), history, report)
+
+
+def without_own(losses: Column, history: History, report: Reported) -> Column:
+    """`losses` less that of `report`, which a view holds only once the report is recorded."""
+    if history.holds(report) and report.loss != inf and losses:
+        return losses.without(report.loss)
+    return losses

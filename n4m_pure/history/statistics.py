@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from n4m_pure.containers import Column
+
+MOST_SECANTS = 12
 
 
 def mean_score(scores: Sequence[float]) -> float:
@@ -29,15 +31,13 @@ def few_steps_are_shared(steps_by_trial: Sequence[Sequence[int]]) -> bool:
 
 
 def median(ranked: Sequence[float]) -> float:
-    """Of a column, or of any sorted numbers."""
-    return _middle(ranked.__getitem__, len(ranked))
+    """The median of a column, or of any sorted numbers."""
+    count = len(ranked)
+    return ranked[count // 2] if count % 2 else _halfway(ranked[count // 2 - 1], ranked[count // 2])
 
 
-def _middle(ranked: Callable[[int], float], count: int) -> float:
-    if count % 2:
-        return ranked(count // 2)
-    # Halving first cannot overflow.
-    return 0.5 * ranked(count // 2 - 1) + 0.5 * ranked(count // 2)
+def _halfway(low: float, high: float) -> float:
+    return 0.5 * low + 0.5 * high  # Halving first cannot overflow.
 
 
 def percentile(column: Column, percent: float, *, maximize: bool = False) -> float:
@@ -63,19 +63,39 @@ def interquartile_range(column: Column) -> float:
 
 
 def median_absolute_deviation(column: Column) -> float:
-    """Unscaled. Takes O(log² n)."""
+    """The median distance from the median, unscaled."""
     centre, count = median(column), len(column)
+    # The nearer half of the entries are neighbours, so it is enough to find the first of them.
+    half = (count + 1) // 2
+    first = _first_not_below_zero(
+        lambda at: (column[at + half] - centre) - (centre - column[at]), count - half
+    )
 
-    def deviation(rank: int) -> float:
-        # The rank + 1 entries nearest to the centre are neighbours: find where they begin.
-        first = bisect_left(
-            range(count - rank - 1),
-            True,
-            key=lambda first: centre - column[first] <= column[first + rank + 1] - centre,
-        )
-        return max(abs(column[first] - centre), abs(column[first + rank] - centre))
+    def distance(at: int) -> float:
+        return abs(column[at] - centre) if 0 <= at < count else math.inf
 
-    return _middle(deviation, count)
+    farthest = max(distance(first), distance(first + half - 1))
+    if count % 2:
+        return farthest
+    return _halfway(farthest, min(distance(first - 1), distance(first + half)))
+
+
+def _first_not_below_zero(rising: Callable[[int], float], stop: int) -> int:
+    """As bisection of `range(stop)`, in fewer calls: it follows the secant while that helps."""
+    low, high, at = 0, stop, stop // 2
+    last_at, last_value = at, math.nan
+    for probe in itertools.count():
+        if low == high:
+            break
+        value = rising(at)
+        low, high = (at + 1, high) if value < 0 else (low, at)
+        guess = math.nan
+        if probe < MOST_SECANTS and value != last_value:
+            guess = at - value * (at - last_at) / (value - last_value)
+        last_at, last_value = at, value
+        at = min(int(guess), high - 1) if low - 1 <= guess <= high else (low + high) // 2
+        at = max(at, low)
+    return low
 
 
 class Moments(NamedTuple):

@@ -152,6 +152,15 @@ def test_tournament_knows_its_least_entry(span):
         assert (tournament.least, tournament.least_except(least[1])) == (least, second)
 
 
+@pytest.mark.parametrize("size", [1, 2, 3, 1_500, 5_001])
+@pytest.mark.parametrize("shape", ["normal", "lognormal", "standard_cauchy", "poisson"])
+def test_the_median_deviation_of_a_large_column(shape, size):
+    values = getattr(np.random.default_rng(size), shape)(size=size).astype(float).tolist()
+    centre = middle(values)
+    expected = middle([abs(value - centre) for value in values])
+    assert statistics.median_absolute_deviation(column_of(values)) == expected
+
+
 losses = st.lists(st.floats(-1e300, 1e300) | st.integers(-3, 3).map(float), min_size=2, max_size=40)
 
 

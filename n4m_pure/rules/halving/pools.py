@@ -7,7 +7,7 @@ from math import inf
 import attrs
 
 from n4m_pure.containers import EMPTY_COLUMN, EMPTY_TABLE, Column, Table
-from n4m_pure.history import Event, History, Reported
+from n4m_pure.history import Event, History, Reported, without_own
 
 
 @attrs.frozen(cache_hash=True)
@@ -39,7 +39,7 @@ class Pools:
     def peers(self, history: History, report: Reported, rung: int) -> Column:
         """The other trials' losses at `rung`, which `report` must be the first to pass."""
         pool = history.view(self).get(self._key(report, rung), EMPTY_COLUMN)
-        return pool.without(report.loss) if history.holds(report) and report.loss != inf else pool
+        return without_own(pool, history, report)
 
     def _key(self, report: Reported, rung: int) -> int:
         return rung * self.brackets + report.number % self.brackets

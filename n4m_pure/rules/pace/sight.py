@@ -10,7 +10,7 @@ from typing import NamedTuple
 import attrs
 
 from n4m_pure.containers import EMPTY_COLUMN, Column, Log, Table
-from n4m_pure.history import Event, History, LossesByStep, Reported
+from n4m_pure.history import Event, History, LossesByStep, Reported, without_own
 from n4m_pure.rules.pace.endings import Endings, Lessons
 
 _ENDINGS = Endings()
@@ -58,9 +58,7 @@ def sight_in(history: History, report: Reported) -> Sight:
     trial, (columns, lessons) = history.trials[report.trial], history.view(VIEW)
     if trial.finished:
         lessons = lessons.without(trial.finished)
-    peers = columns.get(report.step, EMPTY_COLUMN)
-    if history.holds(report) and report.loss < inf:
-        peers = peers.without(report.loss)
+    peers = without_own(columns.get(report.step, EMPTY_COLUMN), history, report)
     return sight_of(report, trial.reports, lessons, columns, peers)
 
 
