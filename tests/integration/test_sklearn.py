@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from scipy.sparse import coo_array
 from scipy.stats import loguniform
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import (
@@ -29,6 +30,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from n4m_pure import Never, SettingError, Threshold, read_curves
 from n4m_pure.adapters.sklearn import RacingSearchCV
+from n4m_pure.adapters.sklearn.folds import Fold
+from n4m_pure.adapters.sklearn.race import Race
 
 X, Y = load_wine(return_X_y=True)
 X = scale(X)
@@ -50,6 +53,12 @@ def assert_same_results(ours, theirs):
             np.testing.assert_allclose(ours[name], theirs[name], err_msg=name)
 
 
+def fails_for_a_high_c(model, x, y):
+    return np.array([model.score(x, y)]) if model.C < 2 else 1 / 0
+
+
+UNWEIGHTED = make_scorer(lambda truth, guess: np.mean(truth == guess))
+WEIGHED = {"sample_weight": WEIGHTS}
 STEPS = Pipeline([("model", SVC())])
 AS_IN_SKLEARN = {
     "distributions": (SVC(), SPACE, {}, (X, Y), {}),
@@ -76,11 +85,61 @@ AS_IN_SKLEARN = {
     ),
     "a precomputed kernel": (SVC(kernel="precomputed"), {"C": SPACE["C"]}, {}, (X @ X.T, Y), {}),
     "no target": (GaussianMixture(random_state=0), {"n_components": [1, 2, 3, 4]}, {}, (X,), {}),
+    "a sparse matrix and a list of weights": (
+        SVC(),
+        SPACE,
+        {"scoring": "f1_macro", "return_train_score": True},
+        (coo_array(X), list(Y)),
+        {"sample_weight": list(WEIGHTS)},
+    ),
+    "weights that a metric does not take": (SVC(), SPACE, {"scoring": UNWEIGHTED}, (X, Y), WEIGHED),
+    "weights that a function does not take": (
+        SVC(),
+        SPACE,
+        {"scoring": lambda model, x, y: model.score(x, y)},
+        (X, Y),
+        WEIGHED,
+    ),
+    "weights that one of several metrics takes": (
+        SVC(),
+        SPACE,
+        {"scoring": {"plain": UNWEIGHTED, "weighted": "accuracy"}, "refit": "plain"},
+        (X, Y),
+        WEIGHED,
+    ),
+    "weights in a series with its own index": (
+        STEPS,
+        {"model__C": SPACE["C"]},
+        {},
+        (pd.DataFrame(X, GROUPS), pd.Series(Y, GROUPS)),
+        {"model__sample_weight": pd.Series(WEIGHTS, GROUPS)},
+    ),
+    "a parameter that is not one for each sample": (
+        SGDClassifier(random_state=0),
+        {"alpha": SPACE["C"]},
+        {},
+        (X, Y),
+        {"intercept_init": [0.0, 1.0, 2.0]},
+    ),
+    "a metric that fails": (
+        SVC(),
+        {"C": [0.1, 1, 5, 9]},
+        {"scoring": fails_for_a_high_c, "error_score": -1},
+        (X, Y),
+        {},
+    ),
+    "one of several metrics fails": (
+        SVC(),
+        {"C": [0.1, 1, 5, 9]},
+        {"scoring": {"sound": "accuracy", "frail": fails_for_a_high_c}, "refit": "sound"},
+        (X, Y),
+        {},
+    ),
     "a number for a failure": (SVC(), {"C": [-1, 0.1, 1, 9]}, {"error_score": 0}, (X, Y), {}),
 }
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning", "ignore::UserWarning")
 @pytest.mark.parametrize("case", AS_IN_SKLEARN.values(), ids=list(AS_IN_SKLEARN))
 def test_without_pruning_it_is_randomized_search(case):
     estimator, space, settings, data, params = case
@@ -94,6 +153,7 @@ def test_without_pruning_it_is_randomized_search(case):
     for name in ("best_index_", "best_score_", "n_splits_", "multimetric_", "n_features_in_"):
         assert getattr(ours, name) == getattr(theirs, name)
     assert ours.score(*data) == theirs.score(*data)
+    assert repr(ours.scorer_) == repr(theirs.scorer_)
     assert hasattr(ours, "feature_names_in_") == hasattr(theirs, "feature_names_in_")
 
 
@@ -126,6 +186,34 @@ def test_pruned_candidates_say_why_rank_last_and_are_read_as_cut_short(tmp_path)
         ]
 
 
+def test_the_usual_ways_to_pick_the_best_row_pass_over_pruned_candidates():
+    search = raced().fit(X, Y)
+    means, frame = search.cv_results_["mean_test_score"], pd.DataFrame(search.cv_results_)
+    assert "pruned" in search.cv_results_["status"]
+    assert (means.argmax(), means.max()) == (search.best_index_, search.best_score_)
+    for row in (np.argsort(means)[-1], frame.sort_values("mean_test_score").index[-1]):
+        assert means[row] == search.best_score_
+
+
+def test_verbose_tells_the_fits_saved_and_then_each_fate(capsys):
+    fits = raced(verbose=1).fit(X, Y).cv_results_["n_folds"].sum()
+    assert capsys.readouterr().out == f"Racing 14 candidates on 5 folds\nRan {fits} of 70 fits\n"
+    raced(verbose=2).fit(X, Y)
+    assert capsys.readouterr().out.count("\nTrial ") == 14
+
+
+def test_rounds_grow_in_a_long_search_on_several_workers():
+    def sizes(workers):
+        race = Race(Never(), candidates=200, folds=1, metric=None, error_score=np.nan)
+        for entries in race.rounds(workers):
+            yield len(entries)
+            for index, _ in entries:
+                race.take(index, Fold({"test_score": 1.0}))
+
+    assert list(sizes(1)) == [1] * 200
+    assert list(sizes(2)) == [4, 4, 4, 6, 9, 13, 20, 30, 45, 65]
+
+
 def test_the_result_repeats_on_any_backend():
     def folds_run(backend):
         with joblib.parallel_config(backend):
@@ -141,7 +229,7 @@ def test_with_no_metric_named_a_candidate_must_be_behind_on_all():
     both, whole = (
         raced(scoring=opposed, refit=False, pruner=rule).fit(X, Y) for rule in (None, Never())
     )
-    assert "pruned" in both.cv_results_["status"]
+    assert "; and in down, on " in next(filter(None, both.cv_results_["reason"]))
     for name in ("mean_test_up", "mean_test_down"):
         assert np.nanmax(both.cv_results_[name]) == whole.cv_results_[name].max()
     assert raced(scoring=opposed, refit="down").fit(X, Y).best_score_ > -0.5
@@ -172,6 +260,10 @@ def test_failures():
         search([-1, 1], error_score="raise")
     with pytest.raises(ValueError, match="'scoring' parameter"):
         search([1], scoring="nonsense")
+    with pytest.raises(ValueError, match="error_score must be 'raise' or a number"):
+        search([1], error_score="ignore")
+    with pytest.raises(ValueError, match="what a scorer returns must be a number"):
+        search([1], scoring=lambda model, x, y: "good")
     with pytest.raises(SettingError, match="no candidate ran all its folds"):
         search([1], pruner=Threshold(lower=2))
 
@@ -197,8 +289,6 @@ def test_it_passes_the_estimator_checks_that_randomized_search_passes(estimator,
             one["check_name"] for one in results if one["status"] != "passed"
         }
 
-    if sklearn.__version__.startswith("1.5"):
-        pytest.skip("check_estimator lists its results from scikit-learn 1.6 on")
     theirs = passed(RandomizedSearchCV)
     assert len(theirs) > 30
     assert theirs - passed(RacingSearchCV) == set()

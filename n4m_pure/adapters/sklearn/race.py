@@ -11,8 +11,14 @@ import numpy as np
 from n4m_pure.adapters.sklearn.folds import Fold
 from n4m_pure.history import History
 from n4m_pure.history.statistics import mean_score
-from n4m_pure.rules import AllOf, OnObjective, Rule
+from n4m_pure.rules import AllOf, OnObjective, Rule, Verdict
 from n4m_pure.shell import Tracker
+
+# With more candidates than workers in a round, one slow fit leaves fewer of them idle.
+CANDIDATES_PER_WORKER = 2
+# A round costs joblib some milliseconds. So rounds grow to this share of the candidates that have
+# ended, since by then a newcomer has little to learn from those that race beside it.
+ROUND_PER_ENDED = 0.5
 
 
 @attrs.define
@@ -39,7 +45,7 @@ class Race:
     def history(self) -> History:
         return History("maximize") if self._tracker is None else self._tracker.history
 
-    def rounds(self, at_once: int) -> Iterator[list[tuple[int, int]]]:
+    def rounds(self, workers: int) -> Iterator[list[tuple[int, int]]]:
         """The candidates and folds to run next, once `take` has had those of the last round.
 
         Rounds make the result independent of which fit happens to end first.
@@ -48,7 +54,9 @@ class Race:
         waiting = np.random.RandomState(0).permutation(len(self.entrants)).tolist()
         running: list[int] = []
         while running or waiting:
-            while waiting and len(running) < at_once:
+            ended = len(self.entrants) - len(waiting) - len(running)
+            at_once = max(CANDIDATES_PER_WORKER * workers, int(ROUND_PER_ENDED * ended))
+            while waiting and len(running) < (at_once if workers > 1 else 1):
                 running.append(waiting.pop())
             yield [(index, len(self.entrants[index].folds)) for index in running]
             running = [index for index in running if self.entrants[index].status == "running"]
@@ -60,14 +68,22 @@ class Race:
             self._tracker = self._tracker_for(fold)
         step = len(entrant.folds) - 1
         if fold.error and math.isnan(self._error_score):
-            self._end(index, "failed", f"a fit failed: {fold.error.splitlines()[-1]}")
+            self._end(index, "failed", f"a fit failed: {fold.error.strip().splitlines()[-1]}")
         elif self._tracker and (
             verdict := self._tracker.report(index, step, _score(self._scores_on(fold)))
         ):
-            self._end(index, "pruned", verdict.reason)
+            self._end(index, "pruned", self._reason_of(verdict))
         elif step + 1 == self._folds:
             rows = map(self._scores_on, entrant.folds)
             self._end(index, "completed", None, [*map(mean_score, zip(*rows, strict=True))])
+
+    def _reason_of(self, verdict: Verdict) -> str:
+        if len(self._names) == 1:
+            return verdict.reason
+        return "; and ".join(
+            f"in {name.removeprefix('test_')}, {on_metric.parts[0].reason}"
+            for name, on_metric in zip(self._names, verdict.parts, strict=True)
+        )
 
     def _scores_on(self, fold: Fold) -> list[float]:
         return [fold.figures.get(name, self._error_score) for name in self._names]

@@ -36,9 +36,10 @@ def cv_results(
     folds: int,
     error_score: float,
 ) -> dict[str, Any]:
-    """A fold that was not run is NaN, and so is the mean of its candidate."""
+    """A fold that was not run is NaN."""
     names = next(fold.figures for one in entrants for fold in one.folds if not fold.error)
     completed = np.array([one.status == "completed" for one in entrants])
+    pruned = np.array([one.status == "pruned" for one in entrants])
     results: dict[str, Any] = {}
     for name in ("fit_time", "score_time"):
         times = [[fold.figures.get(name, 0.0) for fold in one.folds] for one in entrants]
@@ -57,6 +58,8 @@ def cv_results(
         results[f"mean_{name}"], results[f"std_{name}"] = table.mean(axis=1), table.std(axis=1)
         if name.startswith("test_"):
             results[f"rank_{name}"] = _ranks(results[f"mean_{name}"], completed)
+            # NumPy takes NaN for the greatest, so argmax and sorting would pick a pruned one.
+            results[f"mean_{name}"][pruned] = -np.inf
     results["status"] = np.array([one.status for one in entrants], object)
     results["n_folds"] = np.array([len(one.folds) for one in entrants])
     results["reason"] = np.array([one.reason for one in entrants], object)

@@ -1,26 +1,25 @@
 from __future__ import annotations
 
 import time
+from itertools import starmap
 from math import nan
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn import get_config
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.model_selection import ParameterGrid, ParameterSampler, RandomizedSearchCV, check_cv
 from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.parallel import Parallel, delayed
 
-from n4m_pure.adapters.sklearn.folds import OneSplit, fit_fold, warn_of
+from n4m_pure.adapters.sklearn.folds import Task, warn_of
 from n4m_pure.adapters.sklearn.race import Race
 from n4m_pure.adapters.sklearn.results import cv_results, only_rows
+from n4m_pure.adapters.sklearn.scoring import Scoring
 from n4m_pure.errors import SettingError
 from n4m_pure.rules import PairedRacing, Rule, settings
-
-# With more candidates than workers in a round, one slow fit leaves fewer of them idle.
-CANDIDATES_PER_WORKER = 2
 
 
 class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
@@ -72,42 +71,49 @@ class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:  # noqa: N803  Its usual name.
         """`params` go to the estimator, the scorers and the splitter, as in scikit-learn."""
         rule = PairedRacing() if self.pruner is None else settings.as_rule(self.pruner, "pruner")
-        candidates, data = self._candidates(), tuple(indexable(X, y))
-        split_params, fit_params = self._routed(params)
-        cv = check_cv(self.cv, data[1], classifier=is_classifier(self.estimator))
-        splits = [OneSplit(cv, split) for split in cv.split(*data, **split_params)]
+        candidates, (task, split_params) = self._candidates(), self._task(X, y, params)
+        cv = check_cv(self.cv, task.y, classifier=is_classifier(self.estimator))
+        splits = list(cv.split(task.x, task.y, **split_params))
         if not candidates or not splits:
             raise SettingError("No fits were performed: there is no candidate, or cv has no split")
         error_score = nan if isinstance(self.error_score, str) else self.error_score
         metric = self.refit if isinstance(self.refit, str) else None
         race = Race(rule, len(candidates), len(splits), metric, error_score)
-        names = "estimator", "scoring", "error_score", "return_train_score"
-        shared, workers = (
-            {name: getattr(self, name) for name in names},
-            effective_n_jobs(self.n_jobs),
-        )
-        with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
-            for tasks in race.rounds(1 if workers == 1 else CANDIDATES_PER_WORKER * workers):
-                done = parallel(
-                    delayed(fit_fold)(shared, candidates[index], splits[fold], data, params)
-                    for index, fold in tasks
-                )
-                for (index, _), fold in zip(tasks, done, strict=True):
-                    self._refuse_ambiguous_refit(fold.multimetric)
-                    race.take(index, fold)
-                    self._tell(race, index, candidates[index])
+        self._run(race, task, candidates, splits)
 
         folds = [fold for entrant in race.entrants for fold in entrant.folds]
         warn_of([fold.error for fold in folds if fold.error], len(folds))
-        fitted = next(fold for fold in folds if not fold.error)
-        self.scorer_, self.multimetric_ = fitted.scorer, fitted.multimetric
+        if self.verbose:
+            print(f"Ran {len(folds):,} of {len(candidates) * len(splits):,} fits")
+        self.scorer_ = task.scoring.by_name or task.scoring.scorer
+        self.multimetric_ = any(fold.multimetric for fold in folds)
         self.cv_results_ = cv_results(candidates, race.entrants, len(splits), error_score)
         self.n_splits_, self.history_ = len(splits), race.history
         if self.refit or not self.multimetric_:
             self._choose(metric if metric and self.multimetric_ else "score")
         if self.refit:
-            self._refit(data, fit_params)
+            self._refit(task)
         return self
+
+    def _run(
+        self, race: Race, task: Task, candidates: list[dict[str, Any]], splits: list[Any]
+    ) -> None:
+        if self.verbose:
+            print(f"Racing {len(candidates):,} candidates on {len(splits)} folds")
+        workers = effective_n_jobs(self.n_jobs)
+        with Parallel(self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel:
+            for entries in race.rounds(workers):
+                fits = [(candidates[index], *splits[fold]) for index, fold in entries]
+                # On one worker, joblib would only add a tenth of a millisecond to each fit.
+                done = (
+                    starmap(task.run, fits)
+                    if workers == 1
+                    else parallel(delayed(Task.run)(task, *fit) for fit in fits)
+                )
+                for (index, _), fold in zip(entries, done, strict=True):
+                    self._refuse_ambiguous_refit(fold.multimetric)
+                    race.take(index, fold)
+                    self._tell(race, index, candidates[index])
 
     def _candidates(self) -> list[dict[str, Any]]:
         if self.n_iter is None:
@@ -117,13 +123,20 @@ class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
             ParameterSampler(self.param_distributions, count, random_state=self.random_state)
         )
 
-    def _routed(self, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Those for the splitter, and those for the estimator's `fit`."""
-        if get_config()["enable_metadata_routing"]:
-            routed = process_routing(self, "fit", **params)
-            return routed.splitter.split, routed.estimator.fit
-        others = {name: value for name, value in params.items() if name != "groups"}
-        return {"groups": params.get("groups")}, others
+    def _task(self, x: Any, y: Any, params: dict[str, Any]) -> tuple[Task, dict[str, Any]]:
+        """With the parameters that go to the splitter."""
+        routed = get_config()["enable_metadata_routing"]
+        scoring = Scoring.checked(self.estimator, self.scoring, self.error_score, routed=routed)
+        if routed:
+            to = process_routing(self, "fit", **params)
+            to_split, to_fit, to_score = to.splitter.split, to.estimator.fit, to.scorer.score
+        else:
+            to_fit, weights = dict(params), params.get("sample_weight")
+            to_split = {"groups": to_fit.pop("groups", None)}
+            to_score = {} if weights is None else {"sample_weight": weights}
+        x, y = indexable(x, y)
+        with_train_score = bool(self.return_train_score)
+        return Task(self.estimator, x, y, to_fit, to_score, scoring, with_train_score), to_split
 
     def _refuse_ambiguous_refit(self, multimetric: bool) -> None:
         if multimetric and self.refit is True:
@@ -133,9 +146,10 @@ class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
 
     def _tell(self, race: Race, index: int, candidate: dict[str, Any]) -> None:
         entrant = race.entrants[index]
-        if self.verbose and entrant.status != "running":
+        if self.verbose > 1 and entrant.status != "running":
+            params = ", ".join(f"{name}={value}" for name, value in candidate.items())
             why = f": {entrant.reason}" if entrant.reason else ""
-            print(f"{candidate} {entrant.status} after {len(entrant.folds)} folds{why}")
+            print(f"Trial {index} ({params}) {entrant.status} at fold {len(entrant.folds)}{why}")
 
     def _choose(self, metric: str) -> None:
         results = self.cv_results_
@@ -145,18 +159,16 @@ class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
                 f"no candidate ran all its folds; of the first, {results['reason'][0]}"
             )
         if callable(self.refit):
-            # It sees only those that have a mean, since argmax would take a NaN for the best.
+            # It sees only those that ran every fold, since it may choose by any column.
             self.best_index_ = completed[self.refit(only_rows(results, completed))]
         else:
             self.best_index_ = min(completed, key=results[f"rank_test_{metric}"].__getitem__)
             self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
         self.best_params_ = results["params"][self.best_index_]
 
-    def _refit(self, data: tuple[Any, ...], fit_params: dict[str, Any]) -> None:
-        # A parameter may itself be an estimator.
-        best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-        start = time.perf_counter()
-        best.fit(*(data[:1] if data[1] is None else data), **fit_params)
+    def _refit(self, task: Task) -> None:
+        best, start = task.model(self.best_params_), time.perf_counter()
+        best.fit(*([task.x] if task.y is None else [task.x, task.y]), **task.fit_params)
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_
