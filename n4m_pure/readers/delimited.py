@@ -42,7 +42,9 @@ def _header_likeness(cells: list[str], choices: Choices) -> int:
 
 
 def _possible_headers(top: list[str], choices: Choices) -> Iterator[tuple[Any, int, str]]:
-    for delimiter in DELIMITERS:
+    # A sweep has thousands of short logs, so marks that a file does not hold are not tried.
+    marks = {DELIMITERS[0], *"".join(top)}
+    for delimiter in filter(marks.__contains__, DELIMITERS):
         with suppress(csv.Error):  # A wrong delimiter may well make nonsense of the file.
             reader, start, rows = _rows(top, delimiter), 0, []
             for cells in reader:

@@ -14,17 +14,24 @@ from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.logs import Log, Point, series_log
 from n4m_pure.readers.text import read_bytes
 
-_HEAD, _TAIL = struct.Struct("<Q4x"), 4  # A record's length and two checksums.
+_HEAD, _TAIL = struct.Struct("<Q4x"), struct.Struct("<I")  # A record's length, and its checksum.
+_MASK = 0xA282EAD8
 
 
 def _records(file: Path, choices: Choices) -> Iterator[bytes]:
     """TensorBoard's own loader is several times slower, and stops at damage without a word."""
+    from google_crc32c import value as crc_of
+
     data, at = read_bytes(file), 0
     while (start := at + _HEAD.size) <= len(data):
-        if (end := start + _HEAD.unpack_from(data, at)[0]) + _TAIL > len(data):
+        if (end := start + _HEAD.unpack_from(data, at)[0]) + _TAIL.size > len(data):
             break
-        yield data[start:end]
-        at = end + _TAIL
+        crc = crc_of(record := data[start:end])
+        # The format stores it rotated by 15 bits, plus a constant.
+        if _TAIL.unpack_from(data, end)[0] != ((crc >> 15 | crc << 17) + _MASK) & 0xFFFFFFFF:
+            raise DataError(f"{file} is damaged at byte {at:,}, or no event file of TensorBoard")
+        yield record
+        at = end + _TAIL.size
     choices.note("Event files that break off, read up to there", [file] * (at < len(data)))
 
 
@@ -41,7 +48,8 @@ def _scalar(value: Any, is_known: bool) -> float | None:
 
 
 def events_log(run: str, files: Sequence[Path], label: str, choices: Choices) -> Log:
-    extras.require("tensorboard", extra="tensorboard")
+    for package in ("tensorboard", "google_crc32c"):
+        extras.require(package, extra="tensorboard")
     from google.protobuf.message import DecodeError
     from tensorboard.compat.proto.event_pb2 import Event
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import shutil
+import struct
 import sys
 from pathlib import Path
 
@@ -159,6 +160,10 @@ def test_an_event_file_that_is_torn_or_damaged(tmp_path, monkeypatch):
     assert "break off" in inspect(file).notes[0]
     file.write_bytes(content[:12] + b"\xff" * 20 + content[32:])
     with pytest.raises(DataError, match="is damaged"):
+        inspect(file)
+    one = struct.pack("<f", 1.0)
+    file.write_bytes(content.replace(one, struct.pack("<f", 0.25)))  # It would still decode.
+    with pytest.raises(DataError, match="is damaged at byte"):
         inspect(file)
     monkeypatch.setitem(sys.modules, "tensorboard", None)
     with pytest.raises(MissingExtraError, match="'tensorboard' extra"):
