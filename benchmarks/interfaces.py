@@ -1,90 +1,213 @@
-"""Time per report of every rule through each interface, with its verdicts obeyed."""
+"""Each interface on a small and a large input, beside what a user would run in its place.
 
+Both sides get the same curves and, where a rule is asked, one that stops the same trials at the
+same steps. Pass the names of some of the `CASES` to time only those.
+"""
+
+import logging
+import sys
 import tempfile
-from importlib.util import find_spec
-from itertools import count
+import warnings
+from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import optuna
+import pandas as pd
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from scipy.stats import loguniform
+from sklearn.datasets import make_regression
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import RandomizedSearchCV
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
+from threadpoolctl import threadpool_limits
 
-from benchmarks import workloads
-from benchmarks.adapters import in_optuna, in_ray
-from benchmarks.scaling import RULES
-from n4m_pure import Curves, Optimizer, Tracker, audit, orders, parse_rule, simulate
-from n4m_pure.adapters.optuna import Pruner
+from benchmarks import readers, workloads
+from benchmarks.adapters import in_optuna
+from n4m_pure import (
+    Curves,
+    Median,
+    Never,
+    Optimizer,
+    Percentile,
+    Tracker,
+    read_curves,
+    simulate,
+    simulate_search,
+    sweep,
+)
+from n4m_pure.adapters.sklearn import RacingSearchCV
+from n4m_pure.testing import prove
 
-SHAPES = {"20 of 27": (20, 27), "2,000 of 27": (2000, 27), "10 of 5,000": (10, 5000)}
+OPTUNAS_MEDIAN = Percentile(compare="best", peers_as_of="now")
+STEPS = 40
+SIZES = (30, 3000)
 
 
-def tracked(tracker, rows):
-    reports = 0
+def curves_of(trials):
+    return workloads.learning_curves(trials, STEPS, seed=trials)
+
+
+def optuna_study():
+    return optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+
+
+def tracked(rows):
+    tracker = Tracker(OPTUNAS_MEDIAN)
     for trial, row in enumerate(rows):
         for step, score in enumerate(row):
-            reports += 1
             if tracker.report(trial, step, score):
                 tracker.finish(trial, "pruned")
                 break
         else:
             tracker.finish(trial, "completed", score)
-    return reports
 
 
-def jobs_for(rule, rows, paths):
-    curves, written = Curves.of(rows, direction="minimize"), []
-
-    def journaled():
-        written.append(next(paths))
-        with Optimizer(pruner=rule, journal=written[-1], fsync=False) as study:
-            return workloads.ask_report_tell(study, rows)
-
-    jobs = {
-        "`Optimizer`": lambda: workloads.ask_report_tell(Optimizer(pruner=rule), rows),
-        "`Tracker`": lambda: tracked(Tracker(rule), rows),
-        "with a journal, `fsync=False`": journaled,
-        "`audit`": lambda: audit(written[-1]).verdicts,
-        "`simulate`": lambda: simulate(rule, curves).steps_used,
-        "in Optuna, its own work included": lambda: in_optuna(Pruner(rule), rows, 1),
-    }
-    if find_spec("ray"):
-        from n4m_pure.adapters.ray import Scheduler
-
-        jobs["Ray's hooks"] = lambda: in_ray(Scheduler(rule, "loss", "min"), rows)
-    return jobs
+def tracker():
+    for trials in SIZES:
+        rows = curves_of(trials)
+        theirs = partial(in_optuna, optuna.pruners.MedianPruner(), rows, 1)
+        yield f"`Tracker`, {trials:,} trials", partial(tracked, rows), "Optuna's loop", theirs
 
 
-def spread(times):
-    """The fastest rule's time, the median, and the slowest with its name."""
-    ranked = sorted((took, text) for text, took in times.items())
-    middle = ranked[len(ranked) // 2][0]
-    return f"{ranked[0][0]:.3g} / {middle:.3g} / {ranked[-1][0]:.3g}", f"`{ranked[-1][1]}`"
-
-
-def main(folder):
-    paths = (folder / str(number) for number in count())
-    texts = [text.replace("OnObjective(Median(), 1)", "OnObjective(Median(), 0)") for text in RULES]
-    workloads.print_header("Interface", "Trials of steps", "µs: least / median / most", "Slowest")
-    for shape, (trials, steps) in SHAPES.items():
-        rows, times = workloads.learning_curves(trials, steps, seed=2), {}
-        for text in texts:
-            jobs = jobs_for(parse_rule(text.replace("STEPS", str(steps))), rows, paths)
-            took = workloads.microseconds_per_report(jobs.values(), 5 if trials == 20 else 1)
-            for name, each in zip(jobs, took, strict=True):
-                times.setdefault(name, {})[text] = each
-        for name, of_rules in times.items():
-            workloads.print_row(name, shape, *spread(of_rules))
-
-    workloads.print_header(
-        "Interface", "Trials of steps", "Seconds: least / median / most", "Slowest"
+def racing():
+    """A fit of this model takes about a millisecond, with its scoring."""
+    data, space = (
+        make_regression(400, 60, noise=30, random_state=3),
+        {"alpha": loguniform(0.01, 1e4)},
     )
-    seven = Curves.of(workloads.learning_curves(7, 10, seed=2), direction="minimize")
-    rules = {text: parse_rule(text.replace("STEPS", "10")) for text in texts}
-    times = {
-        text: workloads.seconds(lambda r=rule: orders(r, seven))[0] for text, rule in rules.items()
+    for candidates, rule, jobs in (
+        (10, None, 1),
+        (500, None, 1),
+        (500, Never(), 1),
+        (500, None, 2),
+    ):
+        settings = {"n_iter": candidates, "n_jobs": jobs, "random_state": 0}
+        yield (
+            f"`RacingSearchCV`, {candidates} candidates"
+            + ", never pruning" * (rule is not None)
+            + f", `n_jobs={jobs}`" * (jobs > 1),
+            partial(RacingSearchCV(Ridge(), space, pruner=rule, **settings).fit, *data),
+            "`RandomizedSearchCV`",
+            partial(RandomizedSearchCV(Ridge(), space, **settings).fit, *data),
+        )
+
+
+def sweeps():
+    def in_turn(orders):
+        for rows in orders:
+            in_optuna(optuna.pruners.MedianPruner(), rows, 1)
+
+    for trials in SIZES:
+        table = Curves.of(rows := curves_of(trials), direction="minimize")
+        played = (simulate(Never(), table, seed=seed).history.trials for seed in range(3))
+        orders = [[rows[trial] for trial in order] for order in played]
+        ours = partial(sweep, [OPTUNAS_MEDIAN], {"table": table}, seeds=3)
+        yield (
+            f"`sweep`, 3 seeds of {trials:,} trials",
+            ours,
+            "Optuna's loop",
+            partial(in_turn, orders),
+        )
+
+
+def searches():
+    def ours(rows):
+        waiting = iter(rows)
+        simulate_search(OPTUNAS_MEDIAN, lambda _: next(waiting), workloads.SPACE, trials=len(rows))
+
+    def theirs(rows):
+        workloads.optuna_ask_report_tell(optuna_study(), rows)
+
+    for trials in SIZES:
+        rows = curves_of(trials)
+        name = f"`simulate_search`, {trials:,} trials"
+        yield name, partial(ours, rows), "Optuna's loop", partial(theirs, rows)
+
+
+def records():
+    for trials in (30, 10_000):
+        rows, ours, theirs = (
+            curves_of(trials),
+            Optimizer(workloads.SPACE, OPTUNAS_MEDIAN),
+            optuna_study(),
+        )
+        workloads.ask_report_tell(ours, rows)
+        workloads.optuna_ask_report_tell(theirs, rows)
+        frame = partial(lambda study: pd.DataFrame(study.records()), ours)
+        name = f"`records()` as a data frame, {trials:,} trials"
+        yield name, frame, "`trials_dataframe()`", theirs.trials_dataframe
+
+
+def _from_long_csv(path):
+    return {name: rows["score"].tolist() for name, rows in pd.read_csv(path).groupby("trial")}
+
+
+def _from_logs(folder):
+    return [pd.read_csv(file)["val_loss"].tolist() for file in folder.glob("*/metrics.csv")]
+
+
+def _from_optuna(storage):
+    [name] = optuna.get_all_study_names(storage)
+    study = optuna.load_study(study_name=name, storage=storage)
+    return [trial.intermediate_values for trial in study.get_trials(deepcopy=False)]
+
+
+def _from_events(folder):
+    runs = (EventAccumulator(str(run), {"tensors": 0}).Reload() for run in folder.iterdir())
+    return [[make_ndarray(one.tensor_proto) for one in run.Tensors("val_loss")] for run in runs]
+
+
+def reading():
+    """Theirs only loads the scores. Ours also works out the layout, and checks every cell."""
+    loaders = {
+        "a long CSV": (readers.long_csv, "pandas", _from_long_csv),
+        "Lightning logs": (readers.lightning, "pandas", _from_logs),
+        "Optuna's SQLite": (
+            readers.optuna_database,
+            "Optuna",
+            lambda path: _from_optuna(f"sqlite:///{path}"),
+        ),
+        "Optuna's journal": (
+            readers.optuna_journal,
+            "Optuna",
+            lambda path: _from_optuna(JournalStorage(JournalFileBackend(str(path)))),
+        ),
+        "event files": (readers.tensorboard_events, "TensorBoard", _from_events),
     }
-    workloads.print_row("`orders`", "7 of 10", *spread(times))
+    for (name, (write, peer, load)), reports in product(loaders.items(), (2000, 200_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder, "source"), reports)
+            ours = partial(read_curves, path, direction="minimize")
+            yield f"`read_curves`, {reports:,} reports in {name}", ours, peer, partial(load, path)
+
+
+def proofs():
+    yield "`prove`, 2 trials of 1 step", partial(prove, Median(1), trials=2, steps=1), "", None
+    yield "`prove`, by default", partial(prove, Median(1)), "", None
+
+
+CASES = {
+    case.__name__: case for case in (tracker, racing, sweeps, searches, records, reading, proofs)
+}
+
+
+def main(names):
+    workloads.print_header("Interface", "Ours, ms", "Against", "Theirs, ms", "Speed-up")
+    for name, ours, peer, theirs in (row for case in names for row in CASES[case]()):
+        jobs, rounds = [ours, theirs] if theirs else [ours], []
+        while len(rounds) < 25 and sum(map(sum, rounds)) < 8:
+            rounds.append([workloads.seconds(job)[0] for job in jobs])
+        took = [1000 * median(times) for times in zip(*rounds, strict=True)]
+        against = (peer, f"{took[1]:,.1f}", f"{took[1] / took[0]:.2f}x") if theirs else ("",) * 3
+        workloads.print_row(name, f"{took[0]:,.1f}", *against)
 
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    logging.getLogger("n4m_pure").setLevel(logging.ERROR)
+    warnings.simplefilter("ignore")
+    with threadpool_limits(1):
+        main(sys.argv[1:] or CASES)

@@ -11,7 +11,7 @@ _NEVER = 2**31 - 1
 
 @contextmanager
 def no_full_collections() -> Iterator[None]:
-    """They free nothing while a journal is played back, and take a third of the time.
+    """They free nothing while a study or a file is read, and can take a third of the time.
 
     Young garbage, such as a rule's own, is still collected.
     """

@@ -7,9 +7,11 @@ from statistics import median
 from typing import Any
 
 from n4m_pure.history import Finished, History, Reported, Trial, TrialId, statistics
+from n4m_pure.shell.collector import no_full_collections
 from n4m_pure.shell.study import Study
 
 
+@no_full_collections()
 def records_of(study: Study, why_pruned: Callable[[Trial], str | None]) -> list[dict[str, Any]]:
     """As in scikit-learn's `cv_results_`, parameters come whole, and in a column each."""
     records = []

@@ -61,7 +61,7 @@ class Mirror:
         trials = study.get_trials(deepcopy=False)
         changed = [
             number
-            for number in self._to_visit(trials)
+            for number in self._to_visit(trials, current)
             if (trial := trials[number]).state is not _RUNNING
             or len(trial.intermediate_values) > len(running[number])
         ]
@@ -78,10 +78,16 @@ class Mirror:
             self._take_reports(number, trials[number].intermediate_values)
         self._last_seen = trials
 
-    def _to_visit(self, trials: list[FrozenTrial]) -> Iterable[int]:
+    def _to_visit(self, trials: list[FrozenTrial], current: FrozenTrial | None) -> Iterable[int]:
         running, before = self._running, self._last_seen
         if not self._skips_the_same or len(before) < self._seen:
             return running
+        if current is not None and (number := current.number) in running:
+            # Most often only the trial that asks has changed, and whole lists compare quickly.
+            others_as_before = before.copy()
+            others_as_before[number] = trials[number]
+            if others_as_before == trials:
+                return (number,)
         return compress(
             running, map(is_not, map(trials.__getitem__, running), map(before.__getitem__, running))
         )
