@@ -9,10 +9,10 @@ from typing import Any
 import attrs
 
 from n4m_pure.cli import source
-from n4m_pure.cli.output import progress_bar, say, say_json, say_table
-from n4m_pure.cli.own_rules import rule_of
+from n4m_pure.cli.output import progress_bar, say, say_json
+from n4m_pure.cli.own_rules import own_rules, rule_of
 from n4m_pure.cli.processes import cores, pool_of
-from n4m_pure.replay import Comparison, Estimate, Result, compare, summary
+from n4m_pure.replay import Comparison, Estimate, Result, compare, default_rules, summary
 from n4m_pure.replay.advice import REGRET_WEIGHT
 from n4m_pure.rules import settings
 from n4m_pure.rules.rungs import missed_rungs
@@ -51,6 +51,8 @@ def run(options: Namespace) -> None:
 
         page.check_target(options.html)
     curves, facts, notes = source.load(options)
+    if options.module and not rules:
+        rules = [*default_rules(curves), *own_rules(options.module)]
     notes += (advice for rule in rules or () for advice in missed_rungs(rule, curves.steps))
     if curves.steps_total < FEWEST_REPORTS_FOR_PROCESSES:
         processes = 1
@@ -70,20 +72,11 @@ def run(options: Namespace) -> None:
         if options.json:
             say_json(facts | _fields(comparison) | {"notes": notes + summary.caveats(comparison)})
         else:
-            _say(comparison, notes)
+            say(*summary.report(comparison, notes))
     finally:  # Neither output may be lost because the other could not be written.
         if options.html:
             title = Path(options.path).resolve().name
             page.write_page(comparison, options.html, title=title, notes=notes)
-
-
-def _say(comparison: Comparison, notes: list[str]) -> None:
-    say(*summary.advice(comparison), "")
-    if code := summary.code(comparison):
-        say(*(f"    {line}" for line in code), "")
-    say_table(summary.table(comparison))
-    say("", summary.headline(comparison.curves, comparison.workers), *notes)
-    say(*summary.caveats(comparison))
 
 
 def _fields(comparison: Comparison) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from n4m_pure.cli.output import manifest_of_file, say, say_json
 from n4m_pure.errors import SettingError
-from n4m_pure.readers.paths import OPTUNA_JOURNAL, SQLITE
+from n4m_pure.readers.paths import OPTUNA_JOURNAL, SQLITE, refuse_url
 from n4m_pure.readers.text import read_bytes
 from n4m_pure.shell import Story, explain
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _story(options: Namespace) -> Story:
-    path = Path(options.journal)
+    refuse_url(path := Path(options.journal))
     opening = read_bytes(path, 64) if path.is_file() else b""
     if (is_database := opening.startswith(SQLITE)) or OPTUNA_JOURNAL in opening:
         from n4m_pure.adapters.optuna.stories import explain_in_storage

@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 
 from n4m_pure.replay import Manifest
+from n4m_pure.replay.summary import aligned
 from n4m_pure.rules import Verdict
 
 
@@ -28,15 +29,7 @@ def say(*lines: object) -> None:
 
 
 def say_table(rows: Sequence[Sequence[object]], *, left: int = 1) -> None:
-    """The first `left` columns are aligned left, and the others right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        padded = (
-            cell.ljust(width) if place < left else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        say("  ".join(padded).rstrip())
+    say(*aligned([list(map(printable, row)) for row in rows], left=left))
 
 
 @contextmanager

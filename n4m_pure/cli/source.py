@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 from argparse import ArgumentParser, Namespace
 from typing import Any, NamedTuple, get_args
 
-from n4m_pure.cli.own_rules import add_module_argument
+from n4m_pure.cli.own_rules import DEFAULT_RULE, add_module_argument
 from n4m_pure.history.inputs import DIRECTIONS
 from n4m_pure.readers import Reading, inspect
 from n4m_pure.readers.names import listed
@@ -56,7 +55,7 @@ def add_replay_arguments(parser: ArgumentParser) -> None:
 
 
 def add_rule_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--rule", default="Median()", help="a rule (default: 'Median()')")
+    parser.add_argument("--rule", help=f"a rule (default: {DEFAULT_RULE!r})")
 
 
 class Loaded(NamedTuple):
@@ -66,11 +65,7 @@ class Loaded(NamedTuple):
 
 
 def read(options: Namespace) -> Reading:
-    gc.disable()  # It would spend up to a quarter of the time on lists that are all still in use.
-    try:
-        return inspect(options.path, **{name: getattr(options, name) for name in _READER_OPTIONS})
-    finally:
-        gc.enable()
+    return inspect(options.path, **{name: getattr(options, name) for name in _READER_OPTIONS})
 
 
 def facts_of(reading: Reading, curves: Curves) -> dict[str, Any]:
@@ -100,8 +95,8 @@ def remarks(reading: Reading, curves: Curves, raw_steps: bool) -> list[str]:
         )
     if short:
         lines.append(
-            f"{short:,} {of_all} end before the last step; nothing says that they were stopped, "
-            "so each completes where it ends."
+            f"{short:,} {of_all} end before the last step, as when a trainer stops itself. "
+            "The source does not mark them as cut short, so each completes where it ends."
         )
     if not raw_steps and steps[-1] != len(steps) - 1:
         lines.append(

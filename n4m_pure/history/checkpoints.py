@@ -17,6 +17,7 @@ from weakref import WeakKeyDictionary
 import attrs
 
 from n4m_pure.containers import Log
+from n4m_pure.errors import RuleError
 from n4m_pure.history.events import Event
 
 State = TypeVar("State")
@@ -61,6 +62,8 @@ class Trail(Generic[State]):
     """The checkpoints of one view."""
 
     def __init__(self, view: View[State]) -> None:
+        if isinstance(view, type):
+            raise RuleError(f"view() takes a view, not its class: write {view.__name__}(...)")
         self._view = view
         self._origin = self._latest = _Checkpoint(0, None, view.empty())
         self._branch = Branch()  # The one that `_latest` was made for.

@@ -13,7 +13,7 @@ from n4m_pure.history import Direction
 from n4m_pure.history.inputs import as_direction, as_last_step
 from n4m_pure.journal.values import Fields, restored_values
 from n4m_pure.rules import Rule, parse_rule, settings
-from n4m_pure.rules.nesting import races_folds, revisions_within
+from n4m_pure.rules.nesting import races_folds, revisions_within, rules_within
 from n4m_pure.search import Categorical, Float, GridSampler, Int, RandomSampler, Sampler, Space
 from n4m_pure.version import __version__
 
@@ -111,7 +111,14 @@ class Header:
         return sampler
 
     def names_rule(self, rule: Rule) -> bool:
-        return self.rule == repr(rule) or self.shipped_rule() == rule
+        """Also where the rule has since gained a setting, and has that at its default."""
+        if self.rule == repr(rule):
+            return True
+        try:
+            classes = {type(part).__name__: type(part) for part in rules_within(rule)}
+            return parse_rule(self.rule, classes) == rule
+        except Error:
+            return False
 
     def required_rule(self, path: object, argument: str) -> Rule:
         rule = self.shipped_rule()
@@ -131,5 +138,5 @@ class Header:
             if value is not None and value != getattr(self, name):
                 raise SettingError(
                     f"{path} was written with the {name} {getattr(self, name)}, not {value}; "
-                    "leave the setting out to resume, or use a new journal"
+                    "give the same or leave the setting out to resume, or use a new journal"
                 )

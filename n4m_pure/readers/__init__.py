@@ -7,20 +7,24 @@ import os
 from pathlib import Path
 from typing import Any
 
+from n4m_pure.history import History
 from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.objects import read_object
 from n4m_pure.readers.paths import read_path
 from n4m_pure.readers.reading import Reading, reading_of
 from n4m_pure.replay import Curves
+from n4m_pure.shell.collector import no_full_collections
 
 __all__ = ["Reading", "inspect", "read_curves"]
 
 
+@no_full_collections()
 def inspect(source: Any, **options: str | None) -> Reading:
     """What is understood of `source`, and what is passed over."""
     is_path = isinstance(source, str | os.PathLike)
     given = {option: str(value) for option, value in options.items() if value is not None}
-    choices = Choices(os.fspath(source) if is_path else f"the {type(source).__name__}", given)
+    kind = History if isinstance(source, History) else type(source)
+    choices = Choices(os.fspath(source) if is_path else f"the {kind.__name__}", given)
     try:
         if is_path:
             return reading_of(read_path(Path(source).expanduser(), choices), choices)

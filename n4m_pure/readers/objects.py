@@ -96,6 +96,11 @@ def read_object(value: Any, choices: Choices) -> Source:
         return read_study(value, choices)
     if isinstance(history := getattr(value, "history", value), History):
         return read_history(history, value, choices)
+    if hasattr(value, "fit") and hasattr(value, "refit"):  # A search of scikit-learn's.
+        if not hasattr(value, "cv_results_"):
+            raise choices.error("it has not been fitted: call its fit first")
+        if f"mean_test_{value.refit}" in value.cv_results_:
+            choices.given = {"metric": value.refit, **choices.given}
     value = history if isinstance(history, dict) else getattr(value, "cv_results_", value)
     if sheet := as_sheet(value, choices.source, choices):
         return read_table(sheet, choices)

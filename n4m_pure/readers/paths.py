@@ -25,9 +25,13 @@ SQLITE = b"SQLite format 3\0"
 OPTUNA_JOURNAL = b'"op_code"'
 
 
-def read_path(path: Path, choices: Choices) -> Source:
+def refuse_url(path: Path) -> None:
     if str(path).startswith("sqlite:/"):
-        raise choices.error("give the path of the SQLite file, without sqlite:///")
+        raise DataError(f"{path}: give the path of the SQLite file, without sqlite:///")
+
+
+def read_path(path: Path, choices: Choices) -> Source:
+    refuse_url(path)
     if path.is_dir():
         return _read_folder(path, list(_files_in(path)), choices)
     if path.name == STATE or "tfevents" in path.name:

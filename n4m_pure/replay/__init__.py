@@ -5,6 +5,7 @@ from n4m_pure.replay.clock import Outcome
 from n4m_pure.replay.compare import Comparison, Result, compare
 from n4m_pure.replay.curves import Curve, Curves
 from n4m_pure.replay.estimates import Estimate
+from n4m_pure.replay.grid import default_rules
 from n4m_pure.replay.manifest import Manifest
 from n4m_pure.replay.orders import OrderAnalysis, orders
 from n4m_pure.replay.search import simulate_search
@@ -29,6 +30,7 @@ __all__ = [
     "Sweep",
     "Witness",
     "compare",
+    "default_rules",
     "orders",
     "simulate",
     "simulate_search",

@@ -35,7 +35,8 @@ def obstacle(curves: Curves) -> str | None:
         return (
             f"{cut:,} of {len(curves):,} curves were stopped early, and any of them might have "
             "won, so no rule can be shown to be safe. Let 20 or more trials run unpruned, as a "
-            "study of their own under Never(), and compare on those."
+            "study of their own (under Never(), Optuna's NopPruner() or RandomizedSearchCV), "
+            "and compare on those."
         )
     steps = [curve.steps for curve in curves.curves]
     if len(curves) > 1 and few_steps_are_shared(steps):

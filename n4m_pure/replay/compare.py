@@ -13,7 +13,7 @@ import attrs
 
 from n4m_pure.errors import SettingError
 from n4m_pure.history import TrialId
-from n4m_pure.replay import advice, estimates, resample
+from n4m_pure.replay import advice, estimates, resample, summary
 from n4m_pure.replay.advice import REGRET_WEIGHT, Run
 from n4m_pure.replay.clock import seeded_jobs
 from n4m_pure.replay.curves import Curves, as_curves
@@ -73,6 +73,9 @@ class Comparison:
         """The results that no other beats."""
         results = self.results
         return tuple(one for one in results if not any(other.beats(one) for other in results))
+
+    def __str__(self) -> str:
+        return "\n".join(summary.report(self))
 
 
 class _Draw(NamedTuple):
@@ -212,6 +215,8 @@ def compare(
         chosen = advice.choice(evidence, prizes, _winners(earlier), default, weight)
         [further] = _played([rules[chosen]], more, workers, executor)
         recommended = _result(rules[chosen], curves, later, by_rule[chosen][half:] + further)
+        if all(run.better_trials_lost is None for run in by_rule[chosen]):
+            recommended, why_none = None, "even the best of these rules lets no trial finish."
     given = {"workers": workers, "orders": orders, "trials": trials, "regret_weight": weight}
     return Comparison(
         curves=curves,

@@ -189,7 +189,7 @@ def _same(recorded: Any, score: float) -> bool:
 def as_curves(value: object) -> Curves:
     if not isinstance(value, Curves):
         raise DataError(
-            f"expected Curves, not {brief(value)}; make them with read_curves(..., direction=...)"
+            f"expected Curves, not {brief(value)}; read_curves makes them of a study or a table"
         )
     return value
 
@@ -217,6 +217,8 @@ def _items(collection: Any, what: str) -> Iterable[tuple[Any, Any]]:
 def _curve_of(trial: Any, row: Any) -> Curve | None:
     try:
         trial = as_trial_id(trial)
+        if type(row) is list and set(map(type, row)) == {float} and not math.isnan(sum(row)):
+            return Curve(trial, tuple(range(len(row))), tuple(row))  # Nothing needs converting.
         reports = sorted(
             (as_step(step, trial), as_score_and_loss(score, "minimize", trial, step)[0])
             for step, score in _items(row, f"the scores of trial {trial!r}")

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from math import inf
+from typing import TYPE_CHECKING
 
-from n4m_pure.replay.compare import Comparison, Result
 from n4m_pure.replay.curves import Curves
 from n4m_pure.replay.estimates import Estimate
 from n4m_pure.replay.grid import default_rule
 from n4m_pure.rules.expression import expression
 from n4m_pure.rules.nesting import rules_within
 from n4m_pure.rules.parse import is_shipped
+
+if TYPE_CHECKING:
+    from n4m_pure.replay.compare import Comparison, Result
+
+NEAREST_TO_OPTUNA = "Percentile()"
 
 
 def headline(curves: Curves, workers: int) -> str:
@@ -39,7 +45,8 @@ def _cells(result: Result) -> dict[str, str]:
     if result.time_used:
         cells["time used"] = "at least " * bool(result.censored) + f"{result.time_used.mean:.0%}"
     if result.regret:
-        cells["regret"], cells["up to"] = _score(result.regret.mean), _score(result.regret.high)
+        cells["regret"] = _score(result.regret.mean)
+        cells["if unlucky"] = _score(result.regret.high)
     return cells
 
 
@@ -86,7 +93,9 @@ def advice(comparison: Comparison) -> list[str]:
     lines = [f"Recommended: {expression(best.rule)}", _saving(best, comparison.trials)]
     lines += _risk(best.regret, best.relative_regret)
     rules = [result.rule for result in comparison.results]
-    if default in rules and len(rules) > 1:
+    if default not in rules:
+        lines.append(f"It was not compared with the default, {expression(default)}.")
+    elif len(rules) > 1:
         clearly_better = f"It did clearly better than the default, {expression(default)}."
         lines.append(
             "No other rule did clearly better." if best.rule == default else clearly_better
@@ -105,11 +114,14 @@ def code(comparison: Comparison) -> list[str]:
     steps, direction = curves.steps, f'direction="{curves.direction}"'
     last_step, spelt = f"last_step={steps[-1]}", ", ".join(map(str, steps[:3]))
     as_here = [f"# Report at the steps of these curves: {spelt}, ..."]
+    in_sklearn = f"# In scikit-learn: RacingSearchCV(estimator, space, pruner={expression(rule)})"
     return [
         *(f"from {module} import {', '.join(sorted(names))}" for module, names in imports.items()),
         *(as_here if curves.source_steps or steps[-1] >= len(steps) else ()),
+        *([in_sklearn] if curves.folds else []),
+        "# In a study of this library's own:",
         f"study = Optimizer(pruner={expression(rule)}, {direction}, {last_step})",
-        "# or, in Optuna:",
+        "# Or in Optuna:",
         "import optuna",
         "from n4m_pure.adapters.optuna import Pruner",
         f"pruner = Pruner({expression(rule)}, {last_step})",
@@ -127,9 +139,34 @@ def caveats(comparison: Comparison) -> list[str]:
         lines.insert(
             1, "The advice was chosen on half of the trials, and its figures are from the rest."
         )
+    if any(expression(result.rule) == NEAREST_TO_OPTUNA for result in comparison.results):
+        lines.append(
+            f"Of these rules, {NEAREST_TO_OPTUNA} is the nearest to Optuna's default pruner."
+        )
     if comparison.curves.cut_short:
         lines.append(
             "Where a rule keeps a curve that was cut short, its steps lie between the two figures. "
             "Regret counts only the curves that ran to their end, so it may be far too low."
         )
     return lines
+
+
+def aligned(rows: Sequence[Sequence[str]], *, left: int = 1) -> list[str]:
+    """The first `left` columns are aligned left, and the others right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(width) if place < left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def report(comparison: Comparison, notes: Sequence[str] = ()) -> list[str]:
+    """All of it, as the command prints it."""
+    lines = [*advice(comparison), ""]
+    if snippet := code(comparison):
+        lines += [*(f"    {line}" for line in snippet), ""]
+    lines += [*aligned(table(comparison)), "", headline(comparison.curves, comparison.workers)]
+    return [*lines, *notes, *caveats(comparison)]

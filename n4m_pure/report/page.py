@@ -128,7 +128,7 @@ def write_page(
     notes: Sequence[str] = (),
 ) -> None:
     check_target(path := Path(path))
-    text = page(comparison, title, notes)
+    text = page(plots.as_comparison(comparison), title, notes)
     try:
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
     except OSError as error:

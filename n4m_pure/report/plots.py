@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from n4m_pure.readers import read_curves
 from n4m_pure.replay import Comparison, Curves, Result, Simulation, simulate
+from n4m_pure.replay.curves import as_curves
 from n4m_pure.replay.resample import ranked_rows
 from n4m_pure.report.labels import Label, label_points
 from n4m_pure.rules import Never, settings
@@ -55,11 +56,15 @@ def _as_run(study: object) -> Simulation:
     return attrs.evolve(run, endings=endings)
 
 
+def as_comparison(value: object) -> Comparison:
+    if not isinstance(value, Comparison):
+        raise settings.refusal("comparison", "what compare(read_curves(study)) returns", value)
+    return value
+
+
 def plot_front(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """Each rule's steps against its regret, by name. The rules that none beats are joined."""
-    if not isinstance(comparison, Comparison):
-        raise settings.refusal("comparison", "what compare(read_curves(study)) returns", comparison)
-    ax, front = _axes(ax), comparison.front
+    front, ax = as_comparison(comparison).front, _axes(ax)
     chosen = comparison.recommended and comparison.recommended.rule
     labels = [
         Label(
@@ -182,9 +187,12 @@ def plot_curves(simulation: object, ax: Axes | None = None) -> Axes:
         if lines:
             ax.add_collection(LineCollection(lines, colors=colour, linewidths=width, label=label))
     if cuts := [line[reports - 1] for line, reports, fate in played if fate == "pruned"]:
+        steps, heights = np.transpose(cuts)
         ax.plot(
-            *np.transpose(cuts),
+            steps,
+            heights.clip(*limits or reach),  # One that is off the scale shows at its edge.
             "x",
+            clip_on=False,
             color="#33373d",
             markersize=3.5,
             markeredgewidth=0.7,
@@ -202,7 +210,7 @@ def plot_curves(simulation: object, ax: Axes | None = None) -> Axes:
         )
     ax.autoscale_view()
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="step", ylabel="score", ylim=limits)
+    ax.set(xlabel="fold" if curves.folds else "step", ylabel="score", ylim=limits)
     corner: Any = "upper right" if curves.direction == "minimize" else "lower right"
     ax.legend(loc=corner, fontsize="small", framealpha=0.9, edgecolor="none")
     return ax
@@ -210,7 +218,9 @@ def plot_curves(simulation: object, ax: Axes | None = None) -> Axes:
 
 def plot_survival(result: Result, curves: Curves, ax: Axes | None = None) -> Axes:
     """Each trial's chance of not being pruned, from the best final score to the worst."""
-    ax, rows = _axes(ax), ranked_rows(curves)
+    if not isinstance(result, Result):
+        raise settings.refusal("result", "one of the results of a comparison", result)
+    rows, ax = ranked_rows(as_curves(curves)), _axes(ax)
     trials = [curves.curves[row].trial for row in rows]
     ranks, chances = range(1, len(rows) + 1), [result.survival[trial] for trial in trials]
     colours = [BLUE if curves.final_losses[row] < inf else GREY for row in rows]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from reprlib import repr as brief
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol
 
 import attrs
 
@@ -80,6 +80,13 @@ class BaseRule(ABC):
     def decide(self, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
         return _guarded(self, history, history.preview(trial, step, score))
 
+    def prune(self, *_: object, **__: object) -> NoReturn:
+        """Always raises, and names the remedy: Optuna calls it on a rule that was not wrapped."""
+        raise RuleError(
+            "Optuna needs an adapter around a rule: import Pruner from n4m_pure.adapters.optuna, "
+            f"and write pruner=Pruner({type(self).__name__}(...))"
+        )
+
     def rungs(self) -> Rungs | None:
         """None for a rule that may judge any report."""
         return None
@@ -121,15 +128,24 @@ class BaseRule(ABC):
         return Verdict(False, reason, self, False, evidence, parts)
 
 
+def _hint(no_rule: object) -> str:
+    if isinstance(no_rule, str):
+        return "; parse_rule reads a rule from text"
+    if hasattr(no_rule, "rule"):
+        return "; pass its attribute .rule"
+    if hasattr(no_rule, "prune"):
+        return "; for Optuna's MedianPruner, pass Percentile(compare='best', peers_as_of='now')"
+    return ""
+
+
 def as_rule(value: Any, name: str = "rule") -> Rule:
     """Refuses what is not a rule. `name` is the argument that held it."""
     if isinstance(value, type):
         raise RuleError(f"{name} must be a rule, not its class: write {value.__name__}(...)")
     if not callable(getattr(value, "decide", None)):
-        hint = "; parse_rule reads a rule from text" if isinstance(value, str) else ""
         raise RuleError(
             f"{name} must have a method decide(history, trial, step, score), "
-            f"and {brief(value)} has none{hint}"
+            f"and {brief(value)} has none{_hint(value)}"
         )
     rule: Rule = value
     return rule

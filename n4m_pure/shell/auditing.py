@@ -42,7 +42,7 @@ def agrees(recorded: Recorded, verdict: Verdict) -> bool:
         return False
     evidence = verdict.evidence
     # Another machine's `log` may round the other way.
-    return recorded.evidence == evidence or all(
+    return all(
         then == now or (then != then and now != now) or math.isclose(then, now)
         for name, then in recorded.evidence.items()
         if isinstance(then, int | float) and isinstance(now := evidence.get(name), int | float)

@@ -23,6 +23,7 @@ from n4m_pure.shell.study import Study
 
 INHERITED = "this report was made before the study was forked, and another rule judged it"
 UNASKED = "this report was recorded without a verdict"
+NOT_STORED = Verdict(False, "Optuna stores a reason only for a prune", judged=False)
 
 
 @attrs.frozen
@@ -74,7 +75,8 @@ class Story:
                 f"{key}={value!r}" for key, value in self.params.items()
             )
         for step, score, verdict in self.chapters:
-            yield f"  step {step}, score {score}: {verdict}"
+            why = "" if verdict is NOT_STORED else f": {verdict}"
+            yield f"  step {step}, score {score}{why}"
         score = "" if trial.score is None else f", with the final score {trial.score}"
         error = "" if trial.error is None else f": {trial.error}"
         yield f"It ended as {trial.status}{score}{error}" if trial.finished else "It is running"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import deepcopy
+from traceback import walk_tb
 from typing import NamedTuple
 
 from n4m_pure.errors import StepOrderError
@@ -38,13 +39,19 @@ def _broken(law: Law, pending: PendingReport, verdict: Verdict, problem: str) ->
     return Failure(pending, law, text)
 
 
+def _passed_through_a_rule(error: Exception) -> bool:
+    """Or else the law's own code raised it, as a user's may."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    return any(module.startswith("n4m_pure.rules.") for module in modules)
+
+
 def tried(rule: Rule, pending: PendingReport, laws: Iterable[Law]) -> Failure | Verdict | None:
     """The first failure, or else the verdict. None where the rule refuses a late step."""
     law = None
     try:
         verdict = decide(rule, *pending)
         for law in laws:
-            for problem in law.check(rule, pending, verdict):
+            for problem in law.problems(rule, pending, verdict):
                 return _broken(law, pending, verdict, problem)
     except BrokenReferenceError as error:
         return Failure(pending, law, f"cannot be compared: {error} on a legal input.", error)
@@ -52,6 +59,8 @@ def tried(rule: Rule, pending: PendingReport, laws: Iterable[Law]) -> Failure | 
         report = pending.history.preview(*pending[1:])
         if isinstance(error, StepOrderError) and report.step < report.highest_earlier_step:
             return None
+        if law and not _passed_through_a_rule(error):
+            return Failure(pending, law, f"makes the law {law.name!r} raise {error!r}.", error)
         context = f", while checking that {law.name}" if law else ""
         return Failure(pending, law, f"raises {error!r} on a legal input{context}.", error)
     return verdict

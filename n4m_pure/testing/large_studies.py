@@ -27,6 +27,7 @@ class Shape(NamedTuple):
     workers: int = 1
     tied: bool = False  # Its scores are a few whole numbers, so most comparisons are close calls.
     diverging: float = 0.1  # The diverged scores to expect in a trial, however long it is.
+    last_step: int | None = None
 
 
 ALWAYS = (
@@ -36,6 +37,7 @@ ALWAYS = (
     Shape(trials=3, steps=range(600)),
     Shape(trials=640, steps=range(2), workers=4),
     Shape(trials=40, steps=range(10), workers=8),
+    Shape(trials=16, steps=range(6), workers=4, last_step=5),
 )
 # For a rule that has not yet pruned a finite score, in case a guard is written into its code.
 FURTHER = (
@@ -72,7 +74,7 @@ def past_the_guards(rule: object) -> list[Shape]:
 def study_of(shape: Shape, objectives: int, rng: Random) -> History:
     """Curves that improve and level off, on a grid of eighths, so that ties are exact."""
     directions = [rng.choice(DIRECTIONS) for _ in range(objectives)]
-    history = History(directions)
+    history = History(directions, last_step=shape.last_step)
 
     def score(level: int, index: int) -> Score:
         loss = (level + 32 // (index + 1) + rng.randrange(3)) / 8

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import attrs
@@ -13,7 +13,7 @@ from n4m_pure.testing.pending import PendingReport
 from n4m_pure.testing.snapshots import snapshot
 
 # Yields a description of each way in which the verdict on this report breaks the law.
-Check: TypeAlias = Callable[[Rule, PendingReport, Verdict], Iterator[str]]
+Check: TypeAlias = Callable[[Rule, PendingReport, Verdict], Iterable[str] | None]
 
 
 @attrs.frozen
@@ -22,6 +22,14 @@ class Law:
     check: Check = attrs.field(repr=False)
     costly: bool = False  # It rebuilds the history, so a search gives it only some of the reports.
     of_the_history: bool = False  # It is about the history, so a proof tries it with one score.
+
+    def problems(self, rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterable[str]:
+        found = self.check(rule, pending, verdict)
+        if found is None or isinstance(found, str):
+            return [found] if found else []
+        if not isinstance(found, Iterable):
+            raise TypeError(f"a check must yield a sentence for each problem, not return {found!r}")
+        return found
 
 
 def law(name: str, *, costly: bool = False, of_the_history: bool = False) -> Callable[[Check], Law]:

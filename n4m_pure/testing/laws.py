@@ -137,10 +137,10 @@ def _is_out_of_bounds(rule: Rule, pending: PendingReport) -> bool:
 
 def _rough_symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     """It passes over fixed bounds, and over ties, which rounding may break either way."""
-    for problem in _symmetry.check(rule, pending, verdict):
+    for problem in _symmetry.problems(rule, pending, verdict):
         pruned = pending if verdict.prune else variants.scaled(pending, -1.0)
         if not _is_out_of_bounds(rule, pruned) and any(
-            any(_symmetry.check(rule, near, decide(rule, *near)))
+            any(_symmetry.problems(rule, near, decide(rule, *near)))
             for near in variants.nudged(pending)
         ):
             yield problem
@@ -148,7 +148,7 @@ def _rough_symmetry(rule: Rule, pending: PendingReport, verdict: Verdict) -> Ite
 
 def _rough_monotony(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     """An outlier may widen a rule's margin and so be kept, but then a very good one is kept too."""
-    for problem in _monotony.check(rule, pending, verdict):
+    for problem in _monotony.problems(rule, pending, verdict):
         far_better = variants.worsened(pending, -FAR * variants.magnitude(pending))
         if decide(rule, *far_better).prune and not _is_out_of_bounds(rule, pending):
             yield problem
@@ -186,7 +186,9 @@ def named_laws(laws: Laws) -> tuple[Law, ...]:
     chosen = _listed(laws, "laws")
     for one in chosen:
         if not isinstance(one, Law) and not (isinstance(one, str) and one in known):
-            raise SettingError(f"there is no law {one!r}; the optional laws are {list(known)}")
+            raise SettingError(
+                f"there is no law {one!r}; give Law(name, check), or one of {list(known)}"
+            )
     return tuple(known[one] if isinstance(one, str) else one for one in chosen)
 
 

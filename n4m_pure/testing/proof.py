@@ -36,10 +36,11 @@ class Proof:
     pruned_finite: int  # Nearly any rule prunes a diverged score, so those tell little.
 
     def __str__(self) -> str:
+        nothing = "\nThat shows little: use smaller settings, so that it prunes within this scope."
         return (
             f"Proved up to {self.scope}.\nOf {self.reports:,} reports, it judged {self.judged:,} "
             f"and pruned {self.pruned_finite:,} with a finite score."
-        )
+        ) + nothing * (not self.pruned_finite)
 
 
 def _as_scores(scores: Iterable[float]) -> tuple[float, ...]:

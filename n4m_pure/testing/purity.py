@@ -57,13 +57,29 @@ class _Watched:
         return getattr(self._history, name)
 
 
+def _views_asked_for(rule: Rule, pending: PendingReport) -> list[tuple[View[Any], History]]:
+    asked: list[tuple[View[Any], History]] = []
+    with suppress(Exception):  # A rule may insist on a real history. The other laws judge that.
+        decide(rule, cast(History, _Watched(pending.history, asked)), *pending[1:])
+    return asked
+
+
+@law("the same call asks for equal views", costly=True, of_the_history=True)
+def _views_are_values(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
+    first, second = (_views_asked_for(rule, pending) for _ in range(2))
+    for (view, _), (again, _) in zip(first, second, strict=False):
+        if view is not again and view != again:
+            yield (
+                f"its {type(view).__name__} differs at each call, so each call folds all events "
+                "again; make the view a frozen attrs class or dataclass"
+            )
+
+
 @law("a fold leaves its state alone", costly=True, of_the_history=True)
 def folds_purely(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterator[str]:
     history, trial, step, score = pending
     ended = history.report(trial, step, score).finish(trial, "completed", score)
-    asked: list[tuple[View[Any], History]] = []
-    with suppress(Exception):  # A rule may insist on a real history. The other laws judge that.
-        decide(rule, cast(History, _Watched(ended, asked)), trial, step, score)
+    asked = _views_asked_for(rule, pending._replace(history=ended))
     for view, seen in {(type(view), view): (view, seen) for view, seen in asked}.values():
         size, state, earlier = len(seen.events), view.empty(), []
         for event in seen.events:
@@ -79,4 +95,4 @@ def folds_purely(rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterat
                 )
 
 
-PURITY_LAWS = (folds_purely, repeatable, rebuildable, forkable)
+PURITY_LAWS = (folds_purely, repeatable, rebuildable, forkable, _views_are_values)

@@ -56,7 +56,10 @@ def _agrees(reference: Rule, rule: Rule, pending: PendingReport, verdict: Verdic
     if expected is None:
         return
     if expected.judged != verdict.judged:
-        yield f"the reference has judged={expected.judged}, and says: {expected}"
+        yield (
+            f"the reference has judged={expected.judged}, and says: {expected}\n"
+            "A rule that has too little to go on, such as no peers, should give judged=False."
+        )
     elif names := differing_evidence(verdict, expected, ROUNDING):
         yield "; ".join(
             f"its {name!r} is {verdict.evidence[name]!r}, and the reference's is "

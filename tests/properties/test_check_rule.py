@@ -75,6 +75,14 @@ class Token:
         return state
 
 
+class NewAtEachCall:
+    def empty(self):
+        return 0
+
+    def fold(self, state, event):
+        return state
+
+
 def by_identity():
     first_seen = {}
 
@@ -130,6 +138,9 @@ BROKEN = {
     ],
     "a fold leaves its state alone": [pruning_when(lambda history, *_: not history.view(Leaky()))],
     "a fork changes no verdict": [by_length],
+    "the same call asks for equal views": [
+        pruning_when(lambda history, *_: history.view(NewAtEachCall()))
+    ],
     "a trial's later reports change no verdict": [
         pruning_when(lambda history, trial, step, score: step + 1 in history.trials[trial].scores)
     ],

@@ -58,9 +58,10 @@ class Pruner(BasePruner):
     def verdict(self, study: Study, trial: int | Trial | FrozenTrial) -> Verdict | None:
         """This object's latest verdict on a trial, or else the prune that the storage has kept."""
         number = trial.number if isinstance(trial, Trial | FrozenTrial) else trial
+        number = settings.as_integer("the trial's number", number, least=0)
         with self._lock:
             verdict = self._mirror(study).tracker.verdict(number)
-        if verdict is None and 0 <= number < len(trials := study.get_trials(deepcopy=False)):
+        if verdict is None and number < len(trials := study.get_trials(deepcopy=False)):
             return reasons.stored(trials[number], self._rule)
         return verdict
 

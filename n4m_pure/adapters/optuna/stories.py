@@ -20,9 +20,11 @@ from n4m_pure.readers.choices import Choices
 from n4m_pure.readers.paths import open_read_only
 from n4m_pure.rules import Verdict
 from n4m_pure.shell import Story
-from n4m_pure.shell.review import Chapter
+from n4m_pure.shell.review import NOT_STORED, Chapter
 
-NOT_STORED = "Optuna keeps only the reason for a prune"
+STOPPED_BY_ANOTHER = Verdict(
+    True, "another pruner, or the objective, stopped it and gave no reason"
+)
 
 
 def _copy_of(path: Path, copy: Path, *, is_database: bool) -> BaseStorage:
@@ -61,9 +63,10 @@ def _story_of(
     chapters = []
     for step, score in sorted(trial.intermediate_values.items()):
         history = history.report(trial.number, step, score)
-        chapters.append(Chapter(step, score, Verdict(False, NOT_STORED, judged=False)))
-    if chapters and (verdict := stored(trial)):
-        chapters[-1] = chapters[-1]._replace(verdict=verdict)
+        chapters.append(Chapter(step, score, NOT_STORED))
+    verdict = stored(trial)
+    if chapters and (verdict or trial.state is optuna.trial.TrialState.PRUNED):
+        chapters[-1] = chapters[-1]._replace(verdict=verdict or STOPPED_BY_ANOTHER)
     if trial.state in ENDINGS:
         history = history.finish(trial.number, ENDINGS[trial.state], final_score_of(trial))
     return Story(

@@ -92,7 +92,7 @@ def reprieve(sight: Sight) -> str | None:
     """Why a trial that is behind is kept, whatever the model would say."""
     report, lessons = sight.report, sight.lessons
     if lessons.votes_for_last <= 0 and report.best_loss < lessons.record:
-        return "it has beaten the best final score, and nothing shows that last scores count"
+        return "it has beaten the best final score, and its best step may be the one that counts"
     if lessons.podium is None:
         return None
 

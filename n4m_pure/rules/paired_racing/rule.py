@@ -157,6 +157,7 @@ class PairedRacing(BaseRule):
         reason += " it is {gap} behind " if behind else " it is no worse than "
         reason += "the running trial {reference!r}" if running else "trial {reference!r}"
         if behind:
-            reason += " ({expected_gap} without that trial's luck)" if expected_gap != gap else ""
+            if expected_gap != gap:
+                reason += ", or {expected_gap} allowing for how well those folds suited that trial"
             reason += (", beyond" if prune else ", within") + " the margin of {margin}"
         return self.verdict(report, prune, reason, evidence)
