@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: demo test test-ray test-dask test-frameworks test-wheel test-oldest lint bench mutate
-.PHONY: test-syne-tune prove
+.PHONY: test-syne-tune prove api
 
 demo: .venv/.core
 	$(BIN)/n4m-pure compare examples/digits_mlp.csv --direction minimize
@@ -15,7 +15,7 @@ test: .venv/.dev
 LOOPBACK_ONLY ?=
 
 test-ray: .venv/.ray
-	$(BIN)/pytest -q tests/ray/test_hooks.py tests/ray/test_fates.py
+	$(BIN)/pytest -q tests/ray/test_hooks.py tests/ray/test_fates.py tests/integration/test_api_reference.py
 	if [ -x "$(LOOPBACK_ONLY)" ]; then \
 		N4M_RAY_IS_ISOLATED=1 "$(LOOPBACK_ONLY)" $(BIN)/pytest -q tests/ray/test_tuner.py; \
 	else echo "Skipped the tests that start Ray: set LOOPBACK_ONLY to an isolating wrapper."; fi
@@ -54,6 +54,9 @@ test-syne-tune:
 
 prove: .venv/.dev
 	N4M_PROVE_IN_FULL=1 $(BIN)/pytest -q -rP tests/properties/test_laws.py -k is_proved
+
+api:
+	$(PYTHON) docs/write_api.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

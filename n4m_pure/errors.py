@@ -2,7 +2,7 @@
 
 
 class Error(Exception):
-    """The base of all errors."""
+    """The base of the errors that are raised on purpose. A refused call changes nothing."""
 
 
 class SettingError(Error, ValueError):

@@ -1,4 +1,7 @@
-"""Persistent containers: a change gives a new one, which shares most of the old. Pure."""
+"""Containers for the state of a view. A change gives a new one, which shares most of the old.
+
+Start from one of the `EMPTY_` values.
+"""
 
 from n4m_pure.containers.column import EMPTY_COLUMN, Column
 from n4m_pure.containers.log import EMPTY_LOG, Log

@@ -17,7 +17,10 @@ BRANCH_CAPACITY = 48
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
 class Column(Sequence[float]):
-    """An immutable sequence of numbers that stays sorted. Adding or finding one takes O(log n).
+    """A sequence of numbers that stays sorted, such as all the losses at one step.
+
+    Use it where a rule needs a rank, a median or a percentile. It never changes, and adding,
+    removing or finding a number takes O(log n).
 
     >>> column = EMPTY_COLUMN.add(0.9).add(0.2).add(0.5)
     >>> column, column[0], column.count_below(0.6)
@@ -188,3 +191,4 @@ def _branch(children: Sequence[Column], borders: tuple[float, ...]) -> _Branch:
 
 
 EMPTY_COLUMN: Column = _Leaf(0, array("d"))
+"""The `Column` with no entries."""

@@ -17,7 +17,7 @@ CHUNK = 32
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
 class Log(Sequence[Item]):
-    """An immutable sequence. It equals any tuple or list of the same items.
+    """A sequence that grows at its end. It never changes, and equals a list of the same items.
 
     >>> log = EMPTY_LOG.append("a")
     >>> log.append("b"), log
@@ -86,3 +86,4 @@ class Log(Sequence[Item]):
 
 
 EMPTY_LOG: Log[Any] = Log(pvector(), (), 0)
+"""The `Log` with no items."""

@@ -27,10 +27,10 @@ _GONE: Final = _Gone.GONE
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
 class Table(Mapping[Key, Value]):
-    """An immutable mapping, in the order in which its keys were first set.
+    """A mapping that never changes, in the order in which its keys were first set.
 
-    A write copies a few recent entries, over shared layers that grow geometrically. A `pmap` would
-    order its keys by hash, which differs between processes, and its writes take longer.
+    A write copies only a few recent entries, and shares the others. pyrsistent's `pmap` would order
+    its keys by hash, which differs between processes, and its writes take longer.
 
     >>> table = EMPTY_TABLE.set("a", 1)
     >>> table.set("b", 2).without("a"), table
@@ -87,6 +87,7 @@ class Table(Mapping[Key, Value]):
         return Table({key: value}, (recent, *layers), size)
 
     def to_dict(self) -> dict[Key, Value]:
+        """Its entries, in a new plain dict."""
         merged: dict[Key, Value | _Gone] = {}
         for layer in (*reversed(self._layers), self._recent):
             merged.update(layer)
@@ -121,3 +122,4 @@ class Table(Mapping[Key, Value]):
 
 
 EMPTY_TABLE: Table[Any, Any] = Table({}, (), 0)
+"""The `Table` with no entries."""

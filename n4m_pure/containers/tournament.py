@@ -15,12 +15,18 @@ WIDTH = 1 << BITS
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)
 class Tournament(Generic[Entry]):
-    """Immutable. Reading the least entry takes O(1), and all else O(log n).
+    """An array of tuples that knows its least one, such as the trial with the best mean.
 
-    It is a tree of tournaments, each with up to `WIDTH` smaller ones or, at the bottom, entries.
+    It never changes. Reading the least entry takes O(1), and all else O(log n). Inside, it is a
+    tree of smaller tournaments.
+
+    >>> means = Tournament.empty(vacant=(float("inf"), "")).set(0, (0.4, "a")).set(1, (0.2, "b"))
+    >>> means.least, means.least_except(1)
+    ((0.2, 'b'), (0.4, 'a'))
     """
 
     least: Entry
+    """The least entry."""
     _vacant: Entry  # Stands in every place that was never set; no entry is greater.
     _winners: list[Entry]  # The least entry under each place.
     _children: list[Tournament[Entry]]  # Empty at the bottom.
@@ -28,9 +34,11 @@ class Tournament(Generic[Entry]):
 
     @classmethod
     def empty(cls, vacant: Entry) -> Tournament[Entry]:
+        """One that has `vacant` in every place. No later entry may be greater than that."""
         return cls(vacant, vacant, [vacant] * WIDTH, [], 0)
 
     def get(self, index: int) -> Entry:
+        """The entry at `index`."""
         if index >> self._shift >= WIDTH:
             return self._vacant
         node = self
@@ -39,12 +47,14 @@ class Tournament(Generic[Entry]):
         return node._winners[index % WIDTH]
 
     def set(self, index: int, entry: Entry) -> Tournament[Entry]:
+        """This tournament with `entry` at `index`."""
         root = self
         while index >> root._shift >= WIDTH:
             root = root._under_a_parent(root._vacated())
         return root._with(index, entry)
 
     def least_except(self, index: int) -> Entry:
+        """The least entry in any other place than `index`."""
         return self.set(index, self._vacant).least
 
     def _with(self, index: int, entry: Entry) -> Tournament[Entry]:

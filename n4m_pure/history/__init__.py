@@ -1,4 +1,7 @@
-"""Persistent histories, and the views that several rules share. Pure."""
+"""What has happened in a study, as values that never change. Rules read these.
+
+A *loss* is a score turned into "lower is better". It is `inf` for NaN and for both infinities.
+"""
 
 from n4m_pure.containers import EMPTY_COLUMN, EMPTY_TABLE, Column, Table
 from n4m_pure.history import statistics

@@ -29,7 +29,11 @@ SHORT_FOLD = 64
 
 
 class View(Protocol[State]):
-    """An index over a history: a frozen, hashable value that folds events into a state."""
+    """An index over a history, which spares a rule from reading all trials at each report.
+
+    Write it as a frozen attrs class or dataclass with these two methods, and get its state with
+    `history.view(view)`. Equal views share their work.
+    """
 
     def empty(self) -> State:
         """The state before any event."""

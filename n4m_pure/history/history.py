@@ -39,9 +39,13 @@ class _Root:
 
 
 class History:
-    """Everything that has happened in a study, as an immutable value.
+    """Everything that has happened in a study. No call changes it: each gives a new one.
 
-    `last_step` is the step at which trials end, where that is known. No rule prunes there.
+    `direction` is "minimize", "maximize", or a tuple of those for several objectives. `last_step`
+    is the step at which trials end, if you know it. No rule prunes there.
+
+    Histories share most of their memory, so keeping an old one is cheap. They can be compared,
+    hashed, pickled and shared between threads.
 
     >>> history = History().start("a").report("a", 0, 0.93)
     >>> history.trials["a"].scores
@@ -65,26 +69,31 @@ class History:
     def from_events(
         events: Iterable[Event], *, direction: str | Sequence[str], last_step: int | None = None
     ) -> History:
-        """Replays `events`, checking each. They may be any legal selection from other histories."""
+        """The history of `events`, each of which is checked. They may come from other histories."""
         return reduce(_replayed, events, History(direction, last_step=last_step))
 
     @property
     def direction(self) -> Direction | tuple[Direction, ...]:
+        """Whether lower or higher scores are better."""
         return self._root.direction
 
     @property
     def last_step(self) -> int | None:
+        """The step at which trials end, or None if that is unknown."""
         return self._root.last_step
 
     @property
     def events(self) -> Log[Event]:
+        """Every start, report and ending, in order of arrival."""
         return self._events
 
     @property
     def trials(self) -> Trials:
+        """A mapping from each trial's id to its `Trial`, in the order in which they started."""
         return Trials(self._trials)
 
     def start(self, trial: TrialId) -> History:
+        """This history with a new trial in it."""
         if type(trial) is not int:
             trial = inputs.as_trial_id(trial)
         if self._trials.get(trial) is not None:
@@ -92,12 +101,21 @@ class History:
         return self._with_start(Started(trial, len(self._trials), self._size))
 
     def report(self, trial: TrialId, step: int, score: Score) -> History:
+        """This history with one more score of a running trial.
+
+        Steps may come in any order. An exact repeat changes nothing, and a second, different score
+        at one step raises `ConflictingReportError`.
+        """
         return self.record(self.preview(trial, step, score))
 
     def finish(
         self, trial: TrialId, status: str, score: Score | None = None, *, error: str | None = None
     ) -> History:
-        """Ends `trial` as "completed", "pruned", "failed" or "cancelled"."""
+        """This history with `trial` ended as "completed", "pruned", "failed" or "cancelled".
+
+        `score` is its final score, and `error` says what went wrong. An exact repeat changes
+        nothing.
+        """
         own = self._trial(trial)
         trial, number = own.started.trial, own.started.number
         status, loss = inputs.as_ending(status, trial), None
@@ -117,7 +135,7 @@ class History:
         return self._with_ending(own, ending)
 
     def preview(self, trial: TrialId, step: int, score: Score) -> Reported:
-        """The report as it was recorded, or as it would be. Refuses what `report` refuses."""
+        """The event that `report` would record, or has recorded. It raises as `report` does."""
         own, direction = self._trial(trial), self._root.direction
         trial, number = own.started.trial, own.started.number
         if type(step) is not int or step < 0:
@@ -143,7 +161,7 @@ class History:
         return Reported(trial, number, self._size, step, score, loss, earlier, highest, best)
 
     def record(self, report: Reported) -> History:
-        """As `report`, without checking again what this history's own `preview` has checked."""
+        """As `report`, for an event from `preview`, which then need not be checked again."""
         own = self._trials.get(report.trial)
         if own is None or own.finished or report.position != self._size:
             checked = self.preview(report.trial, report.step, report.score)
@@ -154,11 +172,27 @@ class History:
         return self._after(report, TrialState(own.started, own.reports.append(report), late, None))
 
     def holds(self, report: Reported) -> bool:
-        """Whether a report that came from this history's `preview` is already recorded."""
+        """Whether `report`, which came from this history's `preview`, is already recorded.
+
+        A rule may be asked before or after its report is recorded. Only after does a view have that
+        report in it, and the rule must then leave it out of the peers.
+
+        >>> before = History().start("a")
+        >>> after = before.report("a", 0, 0.5)
+        >>> [history.holds(history.preview("a", 0, 0.5)) for history in (before, after)]
+        [False, True]
+        """
         return report.position < self._size
 
     def earlier_report(self, report: Reported, back: int) -> Reported:
-        """The report of the same trial that arrived `back` reports before `report`."""
+        """The report of the same trial that arrived `back` reports before `report`.
+
+        `back` may run from 1 to `report.earlier_reports`.
+
+        >>> history = History().start("a").report("a", 0, 0.9)
+        >>> history.earlier_report(history.preview("a", 1, 0.5), 1)
+        Reported(trial='a', step=0, score=0.9)
+        """
         if not 0 < back <= report.earlier_reports:
             raise SettingError(
                 f"trial {report.trial!r} has no report {back} before step {report.step}"
@@ -166,7 +200,7 @@ class History:
         return self._trial(report.trial).reports[report.earlier_reports - back]
 
     def score_of(self, loss: float) -> float:
-        """A loss in the user's sign."""
+        """A loss turned back into a score, as evidence should be given."""
         return loss + 0.0 if self._root.direction == "minimize" else 0.0 - loss
 
     def view(self, view: View[State]) -> State:

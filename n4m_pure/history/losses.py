@@ -13,19 +13,25 @@ from n4m_pure.history.history import History
 
 @attrs.frozen(cache_hash=True)
 class LossesByStep:
-    """The finite losses of all trials, whatever became of them, at each step of each bracket.
+    """The view of every trial's finite losses at each step, whatever became of the trial.
 
-    Trials are dealt into `brackets` in start order. A `schedule` gives the steps at which each
-    bracket will be asked about; the other steps need not be kept.
+    With several `brackets`, trials are dealt into that many groups in start order, and are peers
+    only within their group. A `schedule` lists, for each bracket, the only steps that need be kept.
+
+    >>> history = History().start("a").report("a", 0, 0.4).start("x")
+    >>> LossesByStep().peers(history, history.preview("x", 0, 0.9))
+    Column([0.4])
     """
 
     brackets: int = 1
     schedule: tuple[tuple[int, ...], ...] | None = None
 
     def empty(self) -> Table[int, Column]:
+        """As in `View`."""
         return EMPTY_TABLE
 
     def fold(self, columns: Table[int, Column], event: Event) -> Table[int, Column]:
+        """As in `View`."""
         if not isinstance(event, Reported):
             return columns
         step, bracket = event.step, event.number % self.brackets

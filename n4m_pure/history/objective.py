@@ -30,7 +30,7 @@ class Objective:
 
 
 def only_objective(history: History, index: int) -> History:
-    """`history` as it would be, had the study no objective but that with this `index`."""
+    """`history` as it would be if the objective with this `index` were its only one."""
     direction = history.direction
     count = 1 if isinstance(direction, str) else len(direction)
     if index >= count:

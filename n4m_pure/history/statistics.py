@@ -1,4 +1,4 @@
-"""Statistics that do not depend on the order of their inputs. None of them scans a column."""
+"""Statistics for rules. None depends on the order of arrival, and none scans a whole column."""
 
 from __future__ import annotations
 
@@ -9,6 +9,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from n4m_pure.containers import Column
+
+__all__ = [
+    "Moments",
+    "interquartile_range",
+    "mean_score",
+    "median",
+    "median_absolute_deviation",
+    "percentile",
+]
 
 MOST_SECANTS = 12
 
@@ -59,6 +68,7 @@ def percentile(column: Column, percent: float, *, maximize: bool = False) -> flo
 
 
 def interquartile_range(column: Column) -> float:
+    """The distance from percentile 25 to percentile 75."""
     return percentile(column, 75) - percentile(column, 25)
 
 
@@ -99,7 +109,14 @@ def _first_not_below_zero(rising: Callable[[int], float], stop: int) -> int:
 
 
 class Moments(NamedTuple):
-    """Exact sums of losses and of their squares, as integers in units of 2 ** -`bits`."""
+    """Sums from which the standard deviation follows exactly, in whatever order losses come.
+
+    `size` counts the losses. `total` and `squares` are the sums of the losses and of their squares,
+    as integers in units of 2 ** -`bits`.
+
+    >>> Moments().add(1.0).add(2.0).add(3.0).standard_deviation()
+    1.0
+    """
 
     size: int = 0
     bits: int = 0
@@ -107,7 +124,7 @@ class Moments(NamedTuple):
     squares: int = 0
 
     def add(self, loss: float, times: int = 1) -> Moments:
-        """`times=-1` takes a loss out again."""
+        """These sums with one more finite loss. `times=-1` takes a loss out again."""
         numerator, denominator = loss.as_integer_ratio()
         needed = denominator.bit_length() - 1
         bits = max(self.bits, needed)
@@ -117,7 +134,7 @@ class Moments(NamedTuple):
         return Moments(self.size + times, bits, total, squares)
 
     def standard_deviation(self) -> float:
-        """The sample one, correctly rounded. It needs two losses."""
+        """The sample standard deviation, correctly rounded. It needs two losses."""
         numerator = self.size * self.squares - self.total * self.total
         denominator = self.size * (self.size - 1)
         spare_bits = 64 + denominator.bit_length()

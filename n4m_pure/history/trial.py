@@ -40,12 +40,13 @@ class TrialState:
 
 @attrs.define(repr=False, weakref_slot=False)
 class Trial:
-    """One trial at one moment."""
+    """One trial at one moment, as `history.trials` gives it."""
 
     _state: TrialState
 
     @property
     def started(self) -> Started:
+        """The event with which it began."""
         return self._state.started
 
     @property
@@ -55,10 +56,12 @@ class Trial:
 
     @property
     def finished(self) -> Finished | None:
+        """The event with which it ended, or None while it runs."""
         return self._state.finished
 
     @property
     def id(self) -> TrialId:
+        """The id that it was started with."""
         return self._state.started.trial
 
     @property
@@ -68,6 +71,7 @@ class Trial:
 
     @property
     def status(self) -> Status:
+        """Whether it still runs, or how it ended."""
         return ending.status if (ending := self._state.finished) else "running"
 
     @property
@@ -82,6 +86,7 @@ class Trial:
 
     @property
     def error(self) -> str | None:
+        """What went wrong, if it ended with that."""
         return ending.error if (ending := self._state.finished) else None
 
     def report_at(self, step: int) -> Reported | None:

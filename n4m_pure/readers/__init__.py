@@ -1,4 +1,4 @@
-"""Reads what users' tools wrote. Each source gives runs, from which `reading` makes curves."""
+"""Reads the learning curves that other tools saved, so that rules can be replayed on them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ __all__ = ["Reading", "inspect", "read_curves"]
 
 @no_full_collections()
 def inspect(source: Any, **options: str | None) -> Reading:
-    """What is understood of `source`, and what is passed over."""
+    """What is understood of `source`, before a direction is needed.
+
+    It takes the options of `read_curves` that choose within a source.
+    """
     is_path = isinstance(source, str | os.PathLike)
     given = {option: str(value) for option, value in options.items() if value is not None}
     kind = History if isinstance(source, History) else type(source)
@@ -49,8 +52,14 @@ def read_curves(
 ) -> Curves:
     """The curves in a file, a folder, an array, a dict, a data frame or a study.
 
-    The direction is never guessed. Steps are renumbered 0, 1, 2, ... unless `raw_steps` is set.
-    Whatever is left out or interpreted is logged as a warning.
+    Give `direction` unless the source states it. The next options are needed only where the source
+    is ambiguous, and an error then names them. `trial`, `step` and `metric` name columns, and
+    `study` names one of several studies. `completed` lists the statuses of trials that ran to their
+    end. `nan` is "diverged" or "missing". `restarts` says what scores do when a trial's steps start
+    again: "continue", "replace" or "separate".
+
+    `final` is as in `Curves`. Steps are renumbered 0, 1, 2, ... unless `raw_steps` is set. Whatever
+    is left out or interpreted is logged as a warning.
     """
     names = {"trial": trial, "step": step, "metric": metric, "study": study}
     reading = inspect(source, **names, completed=completed, nan=nan, restarts=restarts)

@@ -26,18 +26,29 @@ _CUT_SHORT = (
 
 @attrs.frozen(kw_only=True)
 class Reading:
+    """What `inspect` understood of a source."""
+
     source: str
+    """The path, or the kind of object."""
     format: str
+    """What it was taken for, such as "long CSV table"."""
     curves: tuple[Curve, ...]
-    chosen: Mapping[str, str]  # What was taken for the trial, the step, the metric and so on.
+    """One for each trial, in the source's own steps."""
+    chosen: Mapping[str, str]
+    """What was taken for the trial, the step, the metric and so on."""
     passed_over: Mapping[str, Sequence[str]]
+    """For each of those, what else it could have been."""
     direction: Direction | None
+    """None unless the source states it."""
     folds: bool
-    notes: tuple[str, ...]  # What was left out or interpreted.
+    """Whether the steps are cross-validation folds."""
+    notes: tuple[str, ...]
+    """What was left out or interpreted, in words."""
 
     def to_curves(
         self, direction: str | None = None, final: str | None = None, raw_steps: bool = False
     ) -> Curves:
+        """The table for a replay. The arguments are as in `read_curves`."""
         if direction is None and self.direction is None:
             raise DataError(
                 f"{self.source} does not say whether lower or higher scores are better: "

@@ -1,4 +1,4 @@
-"""Replays of recorded curves and studies. Pure."""
+"""Plays recorded curves through rules, to learn what each would save and lose without training."""
 
 from n4m_pure.replay.anytime import Anytime, Improvement
 from n4m_pure.replay.clock import Outcome
@@ -12,7 +12,7 @@ from n4m_pure.replay.search import simulate_search
 from n4m_pure.replay.simulate import Arrival, simulate
 from n4m_pure.replay.simulation import Simulation
 from n4m_pure.replay.sweep import Sweep, sweep
-from n4m_pure.replay.witness import Witness
+from n4m_pure.replay.witness import Side, Witness
 
 __all__ = [
     "Anytime",
@@ -26,6 +26,7 @@ __all__ = [
     "OrderAnalysis",
     "Outcome",
     "Result",
+    "Side",
     "Simulation",
     "Sweep",
     "Witness",

@@ -14,22 +14,32 @@ from n4m_pure.rules import settings
 
 
 class Improvement(NamedTuple):
-    """A trial completed, with a better final score than any before it."""
+    """A moment at which a trial completed with a better final score than any before it."""
 
-    steps: int  # Of all trials, up to this moment.
-    time: float  # On the virtual clock: in seconds where the curves are timed, and else in ticks.
+    steps: int
+    """How many steps all trials had run by then."""
+    time: float
+    """On the replay's clock: in seconds where the curves are timed, and else in ticks."""
     trial: TrialId
+    """The trial."""
     score: float
+    """Its final score."""
 
 
 @attrs.frozen
 class Anytime:
+    """The best score that a replay had found at each moment."""
+
     improvements: tuple[Improvement, ...]
-    steps: int  # Of the whole replay, like `time`.
+    """Each new best, in order."""
+    steps: int
+    """How many steps the whole replay ran."""
     time: float
+    """How long the whole replay took, on its clock."""
 
     @classmethod
     def of(cls, history: History, endings: Iterable[Ending]) -> Anytime:
+        """How `Simulation.anytime` is made. Other programs have no need of it."""
         improvements, best, steps, time = [], inf, 0, 0.0
         for outcome, steps, time in endings:
             end = history.trials[outcome.trial].finished

@@ -25,10 +25,16 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What became of one trial in a replay."""
+
     trial: TrialId
+    """Its id."""
     fate: Fate
+    """It is "censored" where the rule kept it, but its source had cut its curve short."""
     reports: int
-    verdict: Verdict  # On its last report.
+    """How many of its reports were played."""
+    verdict: Verdict
+    """The verdict on the last of those."""
 
 
 class Ending(NamedTuple):

@@ -34,21 +34,31 @@ RULES_PER_TASK = 4
 
 @attrs.frozen(kw_only=True)
 class Result:
-    """What one rule should do on the next sweep. Steps and time are shares of those unpruned."""
+    """What one rule should do in the next sweep, as `compare` estimates it."""
 
     rule: Rule
-    orders: int  # How many resampled sweeps it was played on.
+    """The rule."""
+    orders: int
+    """How many resampled sweeps it was played on."""
     steps_used: Estimate
-    steps_used_at_most: float  # Had each censored trial run on to the last step.
-    time_used: Estimate | None  # None unless every curve was timed.
-    regret: Estimate | None  # None unless some curve ends on a finite score.
-    relative_regret: Estimate | None  # As a share of the gap from the best to the median trial.
+    """The share of the unpruned sweep's steps that it runs."""
+    steps_used_at_most: float
+    """The same, had each censored trial run on to the last step."""
+    time_used: Estimate | None
+    """The share of the time that it uses. None unless every curve was timed."""
+    regret: Estimate | None
+    """How far from the best score it ends. None unless some curve ends on a finite score."""
+    relative_regret: Estimate | None
+    """The same, as a share of the gap from the best trial to the median one."""
     winner_lost: Estimate | None
+    """The chance that it prunes the best trial."""
     censored: float
-    survival: Mapping[TrialId, float] = attrs.field(repr=False)  # NaN for a trial never drawn.
+    """How many trials it kept until their record ran out, on average."""
+    survival: Mapping[TrialId, float] = attrs.field(repr=False)
+    """Each trial's chance of not being pruned. NaN for a trial that was never drawn."""
 
     def beats(self, other: Result) -> bool:
-        """It is no worse in steps or in regret, and better in one."""
+        """Whether it is no worse than `other` in steps or in regret, and better in one."""
         ours, theirs = (
             (one.steps_used_at_most, (one.regret and one.regret.mean) or 0) for one in (self, other)
         )
@@ -57,16 +67,26 @@ class Result:
 
 @attrs.frozen(kw_only=True)
 class Comparison:
-    curves: Curves  # As they were replayed, so in the steps that the rules mean.
-    trials: int  # Of the next sweep.
+    """What `compare` found. Print it to read what the command would show."""
+
+    curves: Curves
+    """The table as it was replayed, so in the steps that the rules mean."""
+    trials: int
+    """The size of the next sweep."""
     workers: int
+    """How many trials ran at once."""
     seed: int
-    results: tuple[Result, ...]  # From all trials.
+    """The seed of the resampling."""
+    results: tuple[Result, ...]
+    """One for each rule, from all trials."""
     regret_weight: float
-    # Chosen on half of the trials, with its figures from the other half alone.
+    """As it was given."""
     recommended: Result | None
-    why_none: str | None  # Where nothing is recommended: the cause, and what would help.
+    """The rule to use, if any. Half of the trials chose it, and the rest gave its figures."""
+    why_none: str | None
+    """Where nothing is recommended: the cause, and what would help."""
     manifest: Manifest
+    """What the figures were made from."""
 
     @property
     def front(self) -> tuple[Result, ...]:
@@ -175,12 +195,15 @@ def compare(
     executor: Executor | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
-    """Replays each rule on `orders` sweeps of `trials` trials, resampled from those of `curves`.
+    """Estimates what each rule would save and lose in a sweep like `curves`, and recommends one.
 
-    By default, the rules are a grid that suits the table, in its source's own steps, and the sweeps
-    are as large as the table. It recommends `Pace()`, or `PairedRacing()` for folds, unless another
-    rule clearly has a lower share of steps + `regret_weight` * relative regret. An `executor`, such
-    as a process pool, changes nothing in the result.
+    Each rule is replayed on `orders` sweeps of `trials` trials, which are drawn from the table. By
+    default, the rules are the `default_rules` in the source's own steps, and the sweeps are as
+    large as the table.
+
+    It recommends `Pace()`, or `PairedRacing()` for folds, unless another rule clearly has a lower
+    share of steps + `regret_weight` * relative regret. An `executor`, such as a process pool,
+    changes nothing in the result. `progress` is called with the share that is done.
     """
     curves = as_curves(curves)
     if rules is None:

@@ -30,14 +30,20 @@ Final: TypeAlias = Literal["recorded", "last", "mean", "best"]
 
 @attrs.frozen
 class Curve:
-    """One trial's reports, by rising step."""
+    """One trial's recorded scores."""
 
     trial: TrialId
+    """Its id."""
     steps: tuple[int, ...]
+    """The steps at which it reported, rising."""
     scores: tuple[float, ...]
-    cut_short: bool = False  # Its source stopped it early, so its final score is unknown.
-    durations: tuple[float, ...] | None = None  # The seconds that each report took.
-    final: float | None = None  # The final score that its source recorded.
+    """Its score at each of those."""
+    cut_short: bool = False
+    """Whether its source stopped it early, so that its final score is unknown."""
+    durations: tuple[float, ...] | None = None
+    """The seconds that each report took, if they are known."""
+    final: float | None = None
+    """The final score that its source recorded, if any."""
 
     def __attrs_post_init__(self) -> None:
         lengths = {len(self.steps), len(self.scores), len(self.durations or self.steps)}
@@ -56,20 +62,23 @@ def _one_direction(name: str, value: object) -> Direction:
 
 @attrs.frozen(repr=False)
 class Curves:
-    """A table of curves, in the order in which their trials start by default.
-
-    Without a `final`, a trial's final score is the one that its source recorded, and else its last
-    score, or its mean where the steps are `folds`. A `final` of "mean" makes them folds.
-    """
+    """A table of recorded curves, to replay rules on. `read_curves` and `Curves.of` make one."""
 
     curves: tuple[Curve, ...] = attrs.field(validator=settings.storing(lambda _, many: tuple(many)))
+    """One for each trial, in the order in which they start by default."""
     direction: Direction = attrs.field(validator=settings.storing(_one_direction))
+    """Whether lower or higher scores are better."""
     final: Final = attrs.field(default=None, validator=settings.one_of(*get_args(Final), None))
+    """What a trial's final score is: its "recorded" one, or its "last", "mean" or "best" score.
+
+    By default it is the recorded one, and else the last, or the mean for folds.
+    """
     folds: bool = attrs.field(default=False, validator=settings.flag)
-    # Where the steps were renumbered, the source's own step for each.
+    """Whether the steps are cross-validation folds. A `final` of "mean" makes them so."""
     source_steps: tuple[int, ...] | None = attrs.field(default=None, eq=False, kw_only=True)
-    # The loss with which each trial ends: inf where it diverged, or was cut short.
+    """Where the steps were renumbered, the source's own step for each."""
     final_losses: tuple[float, ...] = attrs.field(init=False, eq=False)
+    """The loss with which each trial ends: `inf` where it diverged, or was cut short."""
 
     def __attrs_post_init__(self) -> None:
         if not self.curves:
@@ -117,6 +126,7 @@ class Curves:
 
     @property
     def steps_total(self) -> int:
+        """How many reports it has."""
         return sum(len(curve.steps) for curve in self.curves)
 
     @property
@@ -126,9 +136,11 @@ class Curves:
 
     @property
     def timed(self) -> bool:
+        """Whether every curve has durations."""
         return all(curve.durations for curve in self.curves)
 
     def final_score(self, curve: Curve) -> float:
+        """The final score of one of its curves."""
         if self.final != "recorded":
             return self._score(curve, self.final)
         if curve.final is None:

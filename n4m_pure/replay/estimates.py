@@ -16,9 +16,14 @@ _FIRST_TS = (12.706, 4.303, 3.182, 2.776)
 
 
 class Estimate(NamedTuple):
+    """A figure with its 95% range."""
+
     mean: float
+    """The figure."""
     low: float
+    """The bottom of the range."""
     high: float
+    """The top of the range."""
 
 
 def _t(freedom: int) -> float:

@@ -22,7 +22,7 @@ def default_rule(curves: Curves) -> Rule:
 
 
 def default_rules(curves: Curves) -> list[Rule]:
-    """Races for folds, and else the rules for curves."""
+    """The shipped rules that are worth trying on `curves`, with settings that suit its steps."""
     if curves.folds:
         races = [PairedRacing(caution) for caution in (0.5, 1, 1.5, 2)]
         return [Never(), *races, Racing(), Median(), Percentile(), Asha()]

@@ -14,18 +14,28 @@ from n4m_pure.version import __version__
 
 @attrs.frozen
 class Manifest:
-    version: str  # Of this library.
-    numpy: str  # Its seeded generators may change between its versions.
+    """What a result was made from. The same manifest gives the same figures."""
+
+    version: str
+    """This library's version."""
+    numpy: str
+    """NumPy's version, since its seeded generators may change."""
     rules: tuple[str, ...]
+    """The `repr` of each rule."""
     revisions: Mapping[str, int]
+    """The revision of each rule, by name."""
     settings: Mapping[str, object]
+    """The other arguments of the call."""
     seed: int | None
-    data: str  # A SHA-256.
+    """The seed, if there was just one."""
+    data: str
+    """A SHA-256 of the curves."""
 
     @classmethod
     def of(
         cls, rules: Iterable[object], data: str, seed: int | None, **settings: object
     ) -> Manifest:
+        """The manifest for these rules, that hash and these settings, under today's versions."""
         import numpy as np
 
         rules = tuple(rules)

@@ -29,19 +29,26 @@ FEWEST_SAMPLES, MOST_SAMPLES = 20, 2_000
 
 @attrs.frozen(kw_only=True)
 class OrderAnalysis:
-    """Chances are those of `simulate` with a random seed."""
+    """What `orders` found. Chances are those of `simulate` with a random seed."""
 
     exhaustive: bool
-    orders: int  # How many were played.
-    survival: Mapping[TrialId, float]  # Each trial's chance of not being pruned.
-    order_dependent: tuple[TrialId, ...]  # After sampling, there may be more.
-    winner_lost: float  # The chance that all trials with the best final score are pruned.
+    """Whether every order was played, and not only a sample."""
+    orders: int
+    """How many were played."""
+    survival: Mapping[TrialId, float]
+    """Each trial's chance of not being pruned."""
+    order_dependent: tuple[TrialId, ...]
+    """The trials that were pruned in one order and kept in another. A sample may miss some."""
+    winner_lost: float
+    """The chance that all trials with the best final score are pruned."""
     witness: Witness | None
+    """For the best of those trials, two orders that show it."""
     manifest: Manifest
+    """What the figures were made from."""
 
     @property
     def winner_ever_lost(self) -> bool | None:
-        """None where a sample did not lose it: that proves nothing."""
+        """Whether any order loses the winner. None where a sample did not, which proves nothing."""
         return True if self.winner_lost else (False if self.exhaustive else None)
 
     @property
@@ -173,8 +180,9 @@ def orders(
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> OrderAnalysis:
-    """Plays every start order and, with several workers, every interleaving of untimed reports.
+    """Finds the trials whose fate depends on the order in which a study happens to run.
 
+    It plays every start order and, with several workers, every interleaving of untimed reports.
     Where those are too many, it plays `samples` seeded ones: by default, fewer for a larger table.
     """
     rule, curves = as_rule(rule), as_curves(curves)

@@ -40,10 +40,11 @@ def simulate_search(
     workers: int = 1,
     seed: int = 0,
 ) -> Simulation:
-    """Runs `trials` trials, each on the whole curve that `benchmark(params)` gives at once.
+    """Replays a whole search, in which the sampler reacts to what the rule has pruned.
 
-    That curve is a sequence of scores, `{step: score}`, or a `Curve`, which may have durations and
-    a final score. `sampler` may be a function from the seed to a sampler, as Optuna's need.
+    `benchmark(params)` stands in for training, and gives a trial's whole curve at once: a sequence
+    of scores, `{step: score}`, or a `Curve`, which may have durations and a final score. `sampler`
+    may be a function from the seed to a sampler, as Optuna's need.
     """
     rule, dimensions = settings.as_rule(rule), as_space(space)
     if not callable(benchmark):

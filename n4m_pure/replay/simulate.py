@@ -17,8 +17,12 @@ from n4m_pure.rules import Rule, settings
 
 
 class Arrival(NamedTuple):
+    """A start or a report, as one place in an order."""
+
     trial: TrialId
-    step: int | None  # None for its start.
+    """The trial's id."""
+    step: int | None
+    """The step of the report, or None for the start."""
 
     def __str__(self) -> str:
         what = "the start" if self.step is None else f"step {self.step}"

@@ -36,13 +36,21 @@ class Simulation:
     """What one rule would have done to a table of curves, in one order."""
 
     rule: Rule
+    """The rule."""
     curves: Curves
+    """The table."""
     history: History
-    endings: tuple[Ending, ...]  # As they happened.
+    """The study as it would have gone."""
+    endings: tuple[Ending, ...]
+    """For each trial as it ended, its `outcome`, and the `steps` and `time` spent by then."""
     seed: int | None = None
+    """The seed, if one was given."""
     settings: Mapping[str, object] = attrs.field(factory=dict, hash=False)
-    params: tuple[Params, ...] = attrs.field(default=(), hash=False)  # Of a search, by trial.
-    outcomes: tuple[Outcome, ...] = attrs.field(init=False)  # In the order of `curves`.
+    """The other arguments of the call."""
+    params: tuple[Params, ...] = attrs.field(default=(), hash=False)
+    """For `simulate_search`, the parameters of each trial."""
+    outcomes: tuple[Outcome, ...] = attrs.field(init=False)
+    """What became of each trial, in the order of the table."""
 
     @outcomes.default
     def _outcomes(self) -> tuple[Outcome, ...]:
@@ -51,6 +59,7 @@ class Simulation:
 
     @property
     def manifest(self) -> Manifest:
+        """What the figures were made from."""
         return Manifest.of([self.rule], digest_of(self.curves), self.seed, **self.settings)
 
     @property
@@ -59,18 +68,22 @@ class Simulation:
         return Anytime.of(self.history, self.endings)
 
     def count(self, fate: Fate) -> int:
+        """How many trials met this fate: "completed", "pruned" or "censored"."""
         return sum(outcome.fate == fate for outcome in self.outcomes)
 
     @property
     def trials(self) -> int:
+        """How many trials there were."""
         return len(self.outcomes)
 
     @property
     def steps_total(self) -> int:
+        """How many steps the table has."""
         return self.curves.steps_total
 
     @property
     def steps_used(self) -> int:
+        """How many of those were run."""
         return sum(outcome.reports for outcome in self.outcomes)
 
     @property
@@ -92,11 +105,12 @@ class Simulation:
 
     @property
     def pruned(self) -> int:
+        """How many trials were pruned."""
         return self.count("pruned")
 
     @property
     def censored(self) -> int:
-        """Trials that the rule kept until their record, which was cut short, ran out."""
+        """How many trials the rule kept until their record, which was cut short, ran out."""
         return self.count("censored")
 
     def _best(self) -> tuple[float, TrialId | None]:
@@ -116,6 +130,7 @@ class Simulation:
 
     @property
     def best_score(self) -> float | None:
+        """The final score of `best_trial`."""
         loss, trial = self._best()
         return None if trial is None else self.history.score_of(loss)
 

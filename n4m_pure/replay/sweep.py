@@ -50,17 +50,27 @@ _FIGURES = ("cost", "steps_share", "relative_regret", "steps_used", "time", "win
 
 @attrs.frozen
 class Sweep:
-    """Tables are the independent units: replays are averaged within each, and each counts once."""
+    """What `sweep` found. Its statistics average within each table first, so each counts once.
+
+    A `figure` is "cost", "steps_share", "relative_regret", "steps_used", "time" or "winner_lost".
+    The cost is the share of steps + 10 * the relative regret.
+    """
 
     _records: tuple[Record, ...] = attrs.field(repr=False)
     manifest: Manifest
+    """What the figures were made from."""
 
     def records(self) -> list[dict[str, Any]]:
-        """A dict for each replay. `pandas.DataFrame` takes the list."""
+        """A dict for each replay. `pandas.DataFrame` takes the list.
+
+        Its keys are table, rule, seed, workers, steps_share, time and cost, and these figures of a
+        `Simulation`: trials, steps_total, steps_used, pruned, censored, best_trial, best_score,
+        regret, relative_regret and winner_lost.
+        """
         return [record._asdict() for record in self._records]
 
     def means(self, figure: str = "cost") -> dict[str, dict[str, float]]:
-        """By table and then by rule. A table without that figure is left out."""
+        """The mean of a figure, by table and then by rule. A table that lacks it is left out."""
         figure = settings.as_choice("figure", figure, _FIGURES)
         values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for record in self._records:
@@ -149,9 +159,11 @@ def sweep(
     executor: Executor | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Sweep:
-    """Each replay is that of `simulate` with its seed, on the first `trials` trials that start.
+    """Replays each rule on each table, with each seed and each number of workers.
 
-    `seeds=5` means the seeds 0 to 4. An `executor` changes nothing in the result.
+    `rules` is a list, or a dict by name, whose values may also be functions from a table to a rule.
+    `seeds=5` means the seeds 0 to 4. With `trials`, only that many trials of each table are played,
+    other ones for each seed. An `executor` changes nothing in the result.
     """
     named = _named(rules)
     if not isinstance(tables, Mapping):

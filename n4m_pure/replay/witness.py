@@ -16,10 +16,12 @@ from n4m_pure.rules import Rule, Verdict, decide
 
 @attrs.frozen
 class Side:
-    """One of the two orders."""
+    """One of the two orders of a `Witness`."""
 
     history: History
-    verdict: Verdict  # On the witness's trial and step.
+    """The study in that order."""
+    verdict: Verdict
+    """The verdict on the witness's trial and step."""
 
     @property
     def order(self) -> tuple[TrialId, ...]:
@@ -34,13 +36,18 @@ class Side:
 
 @attrs.frozen
 class Witness:
-    """`trial` is pruned at `step` in one order, and survives once two neighbours change places."""
+    """Two orders that differ by one swap of neighbours, and give a trial opposite fates."""
 
     trial: TrialId
+    """That trial."""
     step: int
-    swapped: tuple[Arrival, Arrival]  # As they come in the order that prunes.
+    """The step at which one order prunes it."""
+    swapped: tuple[Arrival, Arrival]
+    """The two neighbours, as they come in the order that prunes."""
     pruned: Side
+    """The order in which it is pruned."""
     survived: Side
+    """The order in which it is kept."""
 
 
 def _precedence(curves: Curves, workers: int, history: History) -> list[Arrival]:

@@ -1,4 +1,7 @@
-"""Plots of replays, and the page that holds them."""
+"""Plots of replays and studies. It needs the extra `plot`.
+
+Each plot draws on the matplotlib axes that it is given, or on a new figure, and returns them.
+"""
 
 from n4m_pure import extras
 

@@ -127,6 +127,7 @@ def write_page(
     title: str = "recorded curves",
     notes: Sequence[str] = (),
 ) -> None:
+    """Writes a comparison as one HTML file, with its advice and its plots. It has no script."""
     check_target(path := Path(path))
     text = page(plots.as_comparison(comparison), title, notes)
     try:

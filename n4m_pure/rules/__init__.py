@@ -1,6 +1,6 @@
-"""Verdicts, the rule protocol and the rules. Pure.
+"""The rules, their verdicts, and what you need to write your own.
 
-The rules here are built from these names, and from those of `history` and `containers`, alone.
+The shipped rules use only these names, and those of `history` and `containers`.
 """
 
 from n4m_pure.rules import settings

@@ -26,6 +26,7 @@ class _Combinator(BaseRule):
 @attrs.frozen(init=False, repr=False)
 class _Several(_Combinator):
     rules: tuple[Rule, ...]
+    """The rules that it asks."""
 
     def __init__(self, *rules: Rule) -> None:
         name = type(self).__name__
@@ -100,7 +101,7 @@ class Warmup(_Combinator):
 
 @attrs.frozen
 class Patience(_Combinator):
-    """Prunes when `rule` prunes `reports` judged reports in a row, ending with this one.
+    """Prunes when `rule` would prune `reports` reports in a row, ending with this one.
 
     The earlier reports are judged again, against today's peers. One that `rule` does not judge
     neither counts nor breaks the row. The verdict's parts run from this report backwards.

@@ -18,25 +18,37 @@ _NO_EVIDENCE: Mapping[str, Any] = {}
 
 
 class Rule(Protocol):
-    """Any frozen value with this method. It needs no base class and no registration."""
+    """Any frozen value with this method is a rule. It needs no base class and no registration."""
 
-    def decide(self, history: History, trial: TrialId, step: int, score: Score, /) -> Verdict: ...
+    def decide(self, history: History, trial: TrialId, step: int, score: Score, /) -> Verdict:
+        """Whether `trial` should stop, now that it has `score` at `step`.
+
+        The report may or may not be in `history` yet, and the verdict must be the same either way.
+        """
 
 
 class Rungs(NamedTuple):
-    """The steps at which a rule can judge, where it passes over the reports between them.
+    """Describes a rule that judges only at certain steps, its *rungs*, as `Hyperband` does.
 
-    From these a host warns when a study misses them all, and judges a rung that went unasked.
+    Return it from `BaseRule.rungs`. A study then warns if its reports miss every rung. And where a
+    user of Optuna did not ask at a rung, that report is judged the next time that they ask.
     """
 
     first: int = 0
+    """The step of the first rung."""
     last: int | None = None
-    only: tuple[int, ...] | None = None  # None where the first report past a rung is judged.
-    pools: bool = False  # Its peers are those that passed the rung, at whatever step.
-    remedy: str = "number the reports 0, 1, 2, ..."  # What that warning advises.
+    """The highest step that the rule can judge, or None for no limit."""
+    only: tuple[int, ...] | None = None
+    """The exact steps that it judges. None where it judges the first report past each rung."""
+    pools: bool = False
+    """True where its peers are all trials that have passed the rung, at whatever step."""
+    remedy: str = "number the reports 0, 1, 2, ..."
+    """What the warning advises."""
     remedy_past_last: str = "number the reports 0, 1, 2, ..."
+    """What it advises where every report comes after `last`."""
 
     def can_judge(self, step: int) -> bool:
+        """Whether the rule might judge a report at `step`."""
         return (
             self.first <= step
             and not self.are_behind(step)
@@ -44,11 +56,14 @@ class Rungs(NamedTuple):
         )
 
     def are_behind(self, step: int) -> bool:
+        """Whether `step` comes after `last`."""
         return self.last is not None and step > self.last
 
 
 class BaseRule(ABC):
-    """A base for rules: write `judge`, and get `decide`, the guards and lazy sentences.
+    """A base for rules. You write `judge`, and it checks the input and writes your reasons.
+
+    Override the class attributes and the methods below where your rule differs from their defaults.
 
     >>> @attrs.frozen
     ... class Above(BaseRule):
@@ -62,22 +77,25 @@ class BaseRule(ABC):
 
     __slots__ = ()
 
-    # With several objectives it keeps every trial, and says why.
     needs_one_objective: ClassVar[bool] = True
-    # It raises `StepOrderError` for a report that came after a higher step.
+    """True by default. In a study with several objectives, the rule then keeps every trial, and
+    says why.
+    """
     needs_rising_steps: ClassVar[bool] = False
-    # Its steps are repeated measurements, so a trial's final score is their mean.
+    """If true, a report that comes after a higher step of its trial raises `StepOrderError`."""
     races_folds: ClassVar[bool] = False
-    # Raise it when its verdicts change: an audit then passes over those that a journal has.
+    """If true, steps are taken for folds: a trial that returns no final score gets their mean."""
     revision: ClassVar[int] = 1
-    # The names of the default laws that it breaks on purpose. A plain rule may have this too.
+    """1 by default. Raise it when verdicts change, so that `audit` passes over older ones."""
     exempt_from: ClassVar[tuple[str, ...]] = ()
+    """The names of the default laws that it breaks on purpose. A plain rule may have this too."""
 
     @abstractmethod
     def judge(self, history: History, report: Reported) -> Verdict:
-        """The verdict on a report that has passed the guards, and that `history` may yet hold."""
+        """Your verdict on a checked `report`. `history` may or may not hold it yet."""
 
     def decide(self, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
+        """As in `Rule`. It checks the report, and then calls `judge`."""
         return _guarded(self, history, history.preview(trial, step, score))
 
     def prune(self, *_: object, **__: object) -> NoReturn:
@@ -88,15 +106,15 @@ class BaseRule(ABC):
         )
 
     def rungs(self) -> Rungs | None:
-        """None for a rule that may judge any report."""
+        """The steps at which it judges. By default None: it may judge any report."""
         return None
 
     def children(self) -> tuple[Rule, ...] | None:
-        """The rules that it consults. None leaves it to hosts to find them in its attributes."""
+        """The rules that it consults. By default None: they are then found in its attributes."""
         return None
 
     def objectives(self) -> int:
-        """The fewest objectives that a study needs for this rule to be of use."""
+        """How many objectives `check_rule` gives the studies that it makes. By default 1."""
         return 1
 
     def verdict(
@@ -123,7 +141,7 @@ class BaseRule(ABC):
         evidence: Mapping[str, Any] = _NO_EVIDENCE,
         parts: tuple[Verdict, ...] = (),
     ) -> Verdict:
-        """As `verdict`, where a guard holds the rule back and so the trial is kept."""
+        """As `verdict`, for a trial that is kept because the rule has too little to go on."""
         reason = Sentence(template, self, report, False, evidence, parts)
         return Verdict(False, reason, self, False, evidence, parts)
 
@@ -139,7 +157,7 @@ def _hint(no_rule: object) -> str:
 
 
 def as_rule(value: Any, name: str = "rule") -> Rule:
-    """Refuses what is not a rule. `name` is the argument that held it."""
+    """`value`, if it is a rule. Otherwise it raises `RuleError`, in which `name` stands for it."""
     if isinstance(value, type):
         raise RuleError(f"{name} must be a rule, not its class: write {value.__name__}(...)")
     if not callable(getattr(value, "decide", None)):
@@ -152,7 +170,7 @@ def as_rule(value: Any, name: str = "rule") -> Rule:
 
 
 def consult(rule: Rule, history: History, report: Reported) -> Verdict:
-    """The verdict of any rule on a report from `history.preview`. Combinators ask this way."""
+    """Asks any rule about a report from `history.preview`. Use it in a rule made of others."""
     if getattr(type(rule), "decide", None) is BaseRule.decide:
         return _guarded(rule, history, report)  # type: ignore[arg-type]  # It is a BaseRule.
     decide = as_rule(rule).decide
@@ -196,7 +214,7 @@ def _signed(answer: object, rule: object, method: str) -> Verdict:
 
 
 def decide(config: Rule, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
-    """Should `trial` stop, now that it scores `score` at `step`?
+    """Should `trial` stop, now that it has `score` at `step`? `config` is the rule.
 
     This is advice: it records nothing and ends nothing. The verdict is the same just before and
     just after the report is recorded.

@@ -14,6 +14,7 @@ from n4m_pure.history import Reported
 from n4m_pure.rules.verdict import Verdict
 
 WARMING_UP = "step {step} is within the warm-up, which ends at step {rule.warmup_steps}"
+"""The reason template for a rule that waits for its setting `warmup_steps`."""
 
 FEWEST_DIGITS = 4
 EXACT_DIGITS = 17

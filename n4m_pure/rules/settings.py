@@ -1,4 +1,8 @@
-"""Checks of settings. The attrs validators store the plain value, so that `repr` reads back."""
+"""Checks for the settings of your own rule, with the same errors as the shipped rules give.
+
+Use a validator as in `lag: int = attrs.field(default=1, validator=settings.integer(least=1))`. It
+also stores a plain value, such as an `int` for a NumPy integer, so that the `repr` reads back.
+"""
 
 from __future__ import annotations
 
@@ -30,13 +34,16 @@ __all__ = [
 ]
 
 Validator: TypeAlias = Callable[[Any, Any, Any], None]
+"""A validator for `attrs.field`."""
 
 
 def refusal(name: str, wanted: str, value: object) -> SettingError:
+    """The error to raise for a bad setting: "`name` must be `wanted`, not `value`"."""
     return SettingError(f"{name} must be {wanted}, not {brief(value)}")
 
 
 def as_integer(name: str, value: object, *, least: int) -> int:
+    """`value` as an `int` of `least` or more. Otherwise it raises `SettingError`."""
     plain = plain_int(value)
     if plain is None or plain < least:
         raise refusal(name, f"an integer of {least} or more", value)
@@ -44,6 +51,7 @@ def as_integer(name: str, value: object, *, least: int) -> int:
 
 
 def as_number(name: str, value: object, wanted: str, allows: Callable[[float], bool]) -> float:
+    """`value` as a finite `float` that `allows` accepts. `wanted` says which, for the error."""
     plain = plain_float(value)
     if plain is None or not math.isfinite(plain) or not allows(plain):
         raise refusal(name, wanted, value)
@@ -51,6 +59,7 @@ def as_number(name: str, value: object, wanted: str, allows: Callable[[float], b
 
 
 def as_choice(name: str, value: object, choices: tuple[Any, ...]) -> Any:
+    """The one of `choices` that equals `value`. Otherwise it raises `SettingError`."""
     plain = unboxed(value)
     for choice in choices:
         if isinstance(plain, type(choice)) and plain == choice:
@@ -59,6 +68,8 @@ def as_choice(name: str, value: object, choices: tuple[Any, ...]) -> Any:
 
 
 def storing(check: Callable[[str, Any], object]) -> Validator:
+    """A validator of your own. `check(name, value)` raises, or returns the value to store."""
+
     def validate(owner: Any, field: Any, value: Any) -> None:
         plain = check(f"{type(owner).__name__}: {field.name}", value)
         object.__setattr__(owner, field.name, plain)
@@ -67,18 +78,25 @@ def storing(check: Callable[[str, Any], object]) -> Validator:
 
 
 def integer(*, least: int) -> Validator:
+    """The validator for an `int` of `least` or more."""
     return storing(lambda name, value: as_integer(name, value, least=least))
 
 
 def number(wanted: str, allows: Callable[[float], bool]) -> Validator:
+    """The validator for a finite `float` that `allows` accepts. `wanted` says which, in words."""
     return storing(lambda name, value: as_number(name, value, wanted, allows))
 
 
 def one_of(*choices: object) -> Validator:
+    """The validator for one of `choices`."""
     return storing(lambda name, value: as_choice(name, value, choices))
 
 
 rule = storing(lambda name, value: as_rule(value, name))
+"""The validator for a setting that is itself a rule."""
 flag = one_of(True, False)
+"""The validator for True or False."""
 not_negative = number("a finite number of 0 or more", lambda value: value >= 0)
+"""The validator for a finite `float` of 0 or more. For a count, use `integer`."""
 positive = number("a finite number above 0", lambda value: value > 0)
+"""The validator for a finite `float` above 0."""

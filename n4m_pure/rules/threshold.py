@@ -23,7 +23,7 @@ def _bound(*, open_at: float) -> settings.Validator:
 class Threshold(BaseRule):
     """Prunes a score that lies outside the bounds, or is not finite. One on a bound is kept.
 
-    The bounds are scores, whatever the direction. There are no peers and no guards, so
+    The bounds, `lower` and `upper`, are scores, whatever the direction. It needs no peers, so
     `Threshold()` prunes exactly the diverged scores.
 
     >>> print(Threshold(upper=2).decide(History().start("x"), "x", 0, 2.5))

@@ -15,9 +15,10 @@ from n4m_pure.errors import RuleError
 
 @attrs.frozen(init=False, eq=False, repr=False, weakref_slot=False)
 class Verdict:
-    """Keep or prune, with the reason and the evidence. Immutable, and true when it prunes.
+    """A rule's answer: keep or prune, and why. It never changes, and is true when it prunes.
 
-    `reason` is a clause, or a function that writes one when somebody asks for it.
+    `str(verdict)` is a whole sentence. Give `reason` as a clause, or as a function that writes one
+    when somebody asks for it.
 
     >>> verdict = Verdict(prune=True, reason="the loss doubled", evidence={"ratio": 2.1})
     >>> bool(verdict), str(verdict)
@@ -25,11 +26,15 @@ class Verdict:
     """
 
     prune: bool
+    """Whether the trial should stop."""
     _reason: str | Callable[[], str]
-    rule: object  # The one that gave this verdict.
-    judged: bool  # False where a guard held the rule back.
+    rule: object
+    """The rule that gave it. `decide` fills that in."""
+    judged: bool
+    """False where the rule had too little to go on, such as no peers, and so kept the trial."""
     _evidence: dict[str, Any]
-    parts: tuple[Verdict, ...]  # The verdicts of a combinator's children.
+    parts: tuple[Verdict, ...]
+    """For a rule that is made of others, their verdicts."""
 
     def __init__(
         self,
@@ -54,7 +59,11 @@ class Verdict:
 
     @property
     def evidence(self) -> Mapping[str, Any]:
-        """The figures behind the reason, in the user's sign."""
+        """The figures behind the reason, by name, in the user's sign.
+
+        A journal keeps numbers, strings, and lists and dicts of those. Of anything else it keeps
+        the `repr`.
+        """
         return MappingProxyType(self._evidence)
 
     def __bool__(self) -> bool:

@@ -15,8 +15,12 @@ from n4m_pure.search.space import Dimension, Int, Params, Space, admitted
 
 
 class Assignment(NamedTuple):
+    """The parameters that one trial was given."""
+
     params: Params
-    fixed: Params  # Those of them that were enqueued.
+    """All of them."""
+    fixed: Params
+    """Those of them that were enqueued."""
 
     @property
     def drawn(self) -> bool:
@@ -25,20 +29,29 @@ class Assignment(NamedTuple):
 
 
 class Request(NamedTuple):
-    """What a sampler may look at."""
+    """What a sampler may look at to choose the next trial's parameters."""
 
     space: Space
+    """The values that each parameter may take."""
     seed: int
-    number: int  # Of the new trial.
-    drawn: int  # How many earlier trials were not enqueued in full.
-    fixed: Params  # Enqueued values, which override the sampler's.
+    """The study's seed."""
+    number: int
+    """The new trial's place in the start order."""
+    drawn: int
+    """How many earlier trials had any parameter chosen by the sampler."""
+    fixed: Params
+    """Enqueued values, which will override the sampler's."""
     history: History
-    assignments: Mapping[int, Assignment]  # Of the earlier trials, by number.
+    """The study so far."""
+    assignments: Mapping[int, Assignment]
+    """The parameters of the earlier trials, by number."""
 
 
 class Sampler(Protocol):
+    """Any object with this method can choose the parameters of an `Optimizer`."""
+
     def sample(self, request: Request, /) -> Mapping[str, Any]:
-        """A value for each name of the space, or `SpaceExhaustedError`."""
+        """A value for each name of the space. It raises `SpaceExhaustedError` when none is left."""
 
 
 def as_sampler(value: Any) -> Sampler:
@@ -81,6 +94,7 @@ class RandomSampler:
     """Draws each parameter independently, from the seed and the trial's number alone."""
 
     def sample(self, request: Request) -> Params:
+        """As in `Sampler`."""
         words = _random_words(len(request.space), request.seed, request.number)
         return {
             name: request.space[name].at((word >> 11) / (1 << 53))
@@ -100,6 +114,7 @@ class GridSampler:
     shuffle: bool = attrs.field(default=True, validator=settings.flag)
 
     def sample(self, request: Request) -> Params:
+        """As in `Sampler`."""
         space = request.space
         if len(request.fixed) == len(space):
             return request.fixed

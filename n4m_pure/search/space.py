@@ -15,6 +15,7 @@ from n4m_pure.history.inputs import plain_float, plain_int, unboxed
 from n4m_pure.rules import settings
 
 Params: TypeAlias = dict[str, Any]
+"""A trial's parameters, by name."""
 
 _finite = settings.number("a finite number", lambda _: True)
 
@@ -40,7 +41,11 @@ def _check_range(kind: str, low: float, high: float, *, log: bool, stepped: bool
 
 @attrs.frozen
 class Float:
-    """From `low` to `high`, both included: evenly, evenly in the logarithm, or by `step`."""
+    """A real number from `low` to `high`, both included.
+
+    It is drawn evenly, or with `log` evenly in its logarithm, or from the multiples of `step` above
+    `low`.
+    """
 
     low: float = attrs.field(validator=_finite)
     high: float = attrs.field(validator=_finite)
@@ -63,10 +68,11 @@ class Float:
         )
 
     def nth(self, index: int) -> float:
+        """For a sampler: the value with this `index`, where there is a `size`."""
         return float(Decimal(repr(self.low)) + index * Decimal(repr(self.step)))
 
     def at(self, share: float) -> float:
-        """The value that lies `share` of the way through."""
+        """For a sampler: the value that lies `share` of the way through, from 0 to 1."""
         size = self.size
         return (
             _between(self.low, self.high, share, log=self.log)
@@ -75,6 +81,7 @@ class Float:
         )
 
     def admit(self, value: Any) -> float:
+        """`value` as a plain one of this range. Otherwise it raises `ValueError`."""
         number = plain_float(value)
         if number is not None and self.step is not None and math.isfinite(number):
             nearest = self.nth(round((number - self.low) / self.step))
@@ -93,7 +100,7 @@ def _whole(name: str, value: object) -> int:
 
 @attrs.frozen
 class Int:
-    """From `low` to `high`, both included: by `step`, or evenly in the logarithm."""
+    """An integer from `low` to `high`, both included: by `step`, or evenly in its `log`."""
 
     low: int = attrs.field(validator=settings.storing(_whole))
     high: int = attrs.field(validator=settings.storing(_whole))
@@ -109,15 +116,18 @@ class Int:
         return None if self.log else (self.high - self.low) // self.step + 1
 
     def nth(self, index: int) -> int:
+        """As in `Float`."""
         return self.low + index * self.step
 
     def at(self, share: float) -> int:
+        """As in `Float`."""
         if (size := self.size) is not None:
             return self.nth(_index(share, size))
         value = round(_between(self.low - 0.5, self.high + 0.5, share, log=True))
         return min(max(value, self.low), self.high)
 
     def admit(self, value: Any) -> int:
+        """As in `Float`."""
         number = plain_int(value)
         if number is None or not self.low <= number <= self.high or (number - self.low) % self.step:
             raise ValueError
@@ -155,15 +165,19 @@ class Categorical:
 
     @property
     def size(self) -> int:
+        """How many choices there are."""
         return len(self.choices)
 
     def nth(self, index: int) -> Any:
+        """As in `Float`."""
         return self.choices[index]
 
     def at(self, share: float) -> Any:
+        """As in `Float`."""
         return self.nth(_index(share, self.size))
 
     def admit(self, value: Any) -> Any:
+        """As in `Float`."""
         return self.nth(self.choices.index(as_plain_value("a choice", value)))
 
 
@@ -173,7 +187,9 @@ def _index(share: float, size: int) -> int:
 
 
 Dimension: TypeAlias = Float | Int | Categorical
+"""The values that one parameter may take."""
 Space: TypeAlias = Mapping[str, Dimension]
+"""The values that each parameter may take, by name."""
 
 
 def as_space(space: object) -> Space:

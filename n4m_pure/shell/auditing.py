@@ -20,20 +20,34 @@ from n4m_pure.shell.study import Judging
 
 @attrs.frozen
 class Mismatch:
+    """A verdict in a journal that the rule does not give again."""
+
     line: int
+    """Its line in the file."""
     trial: TrialId
+    """The trial that it was about."""
     step: int
+    """The step that it was about."""
     recorded: Verdict
+    """What the journal says."""
     recomputed: Verdict
+    """What the rule says now."""
 
 
 @attrs.frozen
 class Audit:
-    verdicts: int  # All that the journal has, the unchecked ones too.
+    """What `audit` found."""
+
+    verdicts: int
+    """How many verdicts the journal has, the unchecked ones included."""
     mismatches: int
+    """How many of them differ from what the rule says now."""
     first_mismatch: Mismatch | None
-    unchecked: int  # Those that another revision of a rule gave.
+    """The first of those."""
+    unchecked: int
+    """How many were passed over, because another revision of the rule gave them."""
     why_unchecked: str | None
+    """Which revision that was, in words."""
 
 
 def agrees(recorded: Recorded, verdict: Verdict) -> bool:
@@ -59,7 +73,11 @@ def _why_unchecked(judging: Judging, revisions: Mapping[str, int]) -> str | None
 
 
 def audit(path: JournalPath, rule: Rule | None = None) -> Audit:
-    """Recomputes every verdict, under the journal's own rule unless `rule` is given."""
+    """Checks that the rule still gives every verdict in a journal.
+
+    Pass `rule` where the journal was written under a rule of your own, or to learn where another
+    rule would have decided differently.
+    """
     verdicts = mismatches = unchecked = 0
     first = why_unchecked = judging = outdated = None
     with reading(path) as (header, reader), no_full_collections():

@@ -19,7 +19,12 @@ Objective: TypeAlias = Callable[[Any], Any]
 
 
 class TrialParams(dict[str, Any]):
-    """What an objective is handed: its parameters, with the `id` and `params` of `ask()`."""
+    """The dict of parameters that `Optimizer.optimize` hands to your objective."""
+
+    id: int
+    """The trial's id."""
+    params: Params
+    """The same parameters, in a plain dict."""
 
     def __init__(self, trial_id: int, params: Params, report: Callable[[int, Score], None]) -> None:
         super().__init__(params)

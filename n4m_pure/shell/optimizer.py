@@ -27,32 +27,42 @@ from n4m_pure.shell.views import BestFinal
 
 
 class Asked(NamedTuple):
-    """A trial to run."""
+    """A trial to run, as `Optimizer.ask` gives it."""
 
     id: int
+    """Its id, for the calls that tell its scores."""
     params: Params
+    """Its parameters."""
 
 
 class Best(NamedTuple):
+    """The best completed trial, as `Optimizer.best` gives it."""
+
     trial: Asked
+    """Its id and its parameters."""
     score: Score
+    """Its final score."""
 
     @property
     def id(self) -> int:
+        """Short for `trial.id`."""
         return self.trial.id
 
     @property
     def params(self) -> Params:
+        """Short for `trial.params`."""
         return self.trial.params
 
 
 class Optimizer:
-    """A study that many threads may share. A refused call changes nothing.
+    """Runs a whole study: it chooses parameters from `space`, and prunes with `pruner`.
 
-    A new study defaults to `Pace()`, `RandomSampler()`, "minimize" and the seed 0. An existing
-    `journal` is resumed, and supplies the settings that are left out. With `fsync=False`, a call
-    still survives the death of the process, but may not survive that of the machine. No trial is
-    pruned at `last_step`.
+    The defaults are `Pace()`, `RandomSampler()`, "minimize" and the seed 0. No trial is pruned at
+    `last_step`. With a `journal`, each call is written to that file, and an existing one is resumed
+    and supplies the settings that you leave out. `fsync=False` is faster, but a power cut may lose
+    the latest calls.
+
+    Many threads may share a study, and a call that raises changes nothing.
 
     >>> from n4m_pure import Median
     >>> study = Optimizer(pruner=Median(min_peers=1))
@@ -99,9 +109,11 @@ class Optimizer:
 
     @property
     def pruner(self) -> Rule:
+        """The rule that it asks."""
         return self._setup.rule
 
     def params(self, trial_id: int) -> Params:
+        """The parameters of a trial."""
         return self._tracker.params(trial_id)
 
     def verdict(self, trial_id: int) -> Verdict | None:
@@ -109,7 +121,11 @@ class Optimizer:
         return self._tracker.verdict(trial_id)
 
     def records(self) -> list[dict[str, Any]]:
-        """A dict for each trial, with its parameters, status, score, steps and reason."""
+        """A dict for each trial. `pandas.DataFrame` takes the list.
+
+        The keys are trial, status, score, steps, last_score, reason and params, and one such as
+        param_rate for each parameter.
+        """
         return self._tracker.records()
 
     def best(self, objective: int | None = None) -> Best | None:

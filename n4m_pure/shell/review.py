@@ -28,9 +28,14 @@ NOT_STORED = Verdict(False, "Optuna stores a reason only for a prune", judged=Fa
 
 @attrs.frozen
 class Journal:
+    """A study as `read_journal` finds it in its file."""
+
     header: Header
+    """Its settings, such as `header.rule` and `header.direction`: the keys of the file's line 1."""
     history: History
+    """All that happened in it."""
     params: Mapping[TrialId, Params]
+    """The parameters of each trial."""
     _study: Study = attrs.field(repr=False, eq=False)
     _reasons: Mapping[TrialId, str | None] = attrs.field(repr=False, eq=False)
 
@@ -40,6 +45,7 @@ class Journal:
 
 
 def read_journal(path: JournalPath) -> Journal:
+    """Reads a study from its journal. That takes no lock, so the study may still be running."""
     with reading(path) as (header, reader), no_full_collections():
         playback = Playback(header, reader)
         reasons = {
@@ -53,6 +59,8 @@ def read_journal(path: JournalPath) -> Journal:
 
 
 class Chapter(NamedTuple):
+    """One report in a `Story`: its `step`, its `score` and the `verdict` on it."""
+
     step: int
     score: Score
     verdict: Verdict
@@ -60,14 +68,19 @@ class Chapter(NamedTuple):
 
 @attrs.frozen
 class Story:
-    """What happened to one trial, and why."""
+    """What happened to one trial, and why, as `explain` gives it. Print it to read it."""
 
     trial: Trial
+    """The trial."""
     rule: str
+    """The study's rule, as text."""
     params: Params
+    """The trial's parameters."""
     chapters: tuple[Chapter, ...]
+    """Its reports."""
 
     def lines(self) -> Iterator[str]:
+        """The story in words, a line at a time."""
         trial = self.trial
         yield f"Trial {trial.id!r} under {self.rule}"
         if self.params:
@@ -98,7 +111,7 @@ def _verdict_of(judgement: Judgement, rule: Rule | None, revisions: Mapping[str,
 
 
 def explain(path: JournalPath, trial: TrialId) -> Story:
-    """One trial's reports, each with its verdict. `trial` may be spelled as text."""
+    """Tells why a trial in a journal was kept or pruned at each of its reports."""
     with reading(path) as (header, reader), no_full_collections():
         rule, name = header.shipped_rule(), str(trial)
         playback, revisions = Playback(header, reader), revisions_within(rule)

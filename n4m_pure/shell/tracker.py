@@ -28,10 +28,14 @@ JUDGED_BY_ANOTHER = (
 
 
 class Tracker:
-    """What an optimizer embeds: a rule, the current history, a lock and an optional journal.
+    """Adds pruning to your own optimizer. You report scores, and it says when to stop a trial.
 
-    Trial ids are the host's own. `direction` is "minimize" unless it is given, or an existing
-    `journal` says otherwise. Many threads may share a tracker, and a refused call changes nothing.
+    You choose the trial ids. `direction` is "minimize" by default. No trial is pruned at
+    `last_step`. With a `journal`, each call is written to that file, and an existing one is resumed
+    and supplies the settings that you leave out. `fsync=False` is faster, but a power cut may lose
+    the latest calls.
+
+    Many threads may share a tracker, and a call that raises changes nothing.
 
     >>> from n4m_pure import Median
     >>> tracker = Tracker(Median(min_peers=1))
@@ -67,7 +71,7 @@ class Tracker:
 
     @classmethod
     def over(cls, rule: Rule, ledger: Ledger) -> Self:
-        """For a host that keeps more in the study than its trials, as `Optimizer` does."""
+        """How `Optimizer` makes its tracker. Other programs have no need of it."""
         tracker = cls(rule)
         tracker._attach(rule, ledger)
         return tracker
@@ -82,6 +86,7 @@ class Tracker:
 
     @property
     def rule(self) -> Rule:
+        """The rule that it asks."""
         return self._rule
 
     @property
@@ -90,6 +95,7 @@ class Tracker:
         return self._ledger.study.history
 
     def params(self, trial: TrialId) -> Params:
+        """The parameters that were given to `start`."""
         return self._ledger.study.params_of(trial)
 
     def start(self, trial: TrialId, params: Mapping[str, Any] | None = None) -> None:
@@ -102,11 +108,11 @@ class Tracker:
     def report(
         self, trial: TrialId, step: int, score: Score, *, obey: bool = False, strict: bool = False
     ) -> Verdict:
-        """Records a score and judges it. A trial starts with its first report.
+        """Records a score, and gives the verdict on it. A trial starts with its first report.
 
-        A step that comes again, as after a retry, keeps its first score and its first verdict.
-        With `obey`, a verdict that prunes ends the trial, and the host need not. `strict` refuses
-        what `decide` does: an unknown trial, a second score at a step, and a late step.
+        A step that comes again, as after a retry, keeps its first score and its first verdict. With
+        `obey`, a verdict that prunes also ends the trial. With `strict`, it raises for a trial that
+        was never started, for a second score at a step, and for a step that the rule finds late.
         """
         ledger = self._ledger
         with ledger.lock:
@@ -144,10 +150,10 @@ class Tracker:
                 self._ledger.commit(study.after_report(report, entry), (*entries, entry))
 
     def judge(self, trial: TrialId, step: int) -> Verdict:
-        """Judges a recorded report against today's peers, for a host that asks when it likes.
+        """Judges a recorded report against today's peers, for an optimizer that asks only at times.
 
-        Asking again gives the same answer. A rung that nobody asked at is judged now. A journal
-        does not keep these verdicts.
+        Asking again gives the same answer. If the rule has rungs, one that was passed without
+        asking is judged now. A journal does not keep these verdicts.
         """
         with self._ledger.lock:
             history, latest = self.history, self._asked.get(trial)
@@ -198,7 +204,7 @@ class Tracker:
             return None
 
     def records(self) -> list[dict[str, Any]]:
-        """A dict for each trial, with its parameters, status, score, steps and reason."""
+        """A dict for each trial, as from `Optimizer.records`."""
         with self._ledger.lock:
             return records_of(self._ledger.study, self._why_pruned)
 

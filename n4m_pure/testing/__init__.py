@@ -1,4 +1,4 @@
-"""Laws for any rule, with a search and a proof of them; a check for hosts; and strategies."""
+"""Checks for your own rule or adapter, and Hypothesis strategies. It needs the extra `testing`."""
 
 from n4m_pure import extras
 

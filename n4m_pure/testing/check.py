@@ -172,11 +172,12 @@ def check_rule(
     examples: int = 120,
     random_seed: int = 0,
 ) -> None:
-    """Raises `AssertionError`, with a shrunk counter-example, where `rule` breaks a law or raises.
+    """Searches generated studies for a report on which `rule` raises, or breaks a law.
 
+    If it finds one, it raises `AssertionError` with a short counter-example, as code.
     `REQUIRED_LAWS` are always checked, and `DEFAULT_LAWS` unless `exempt_from` names them, here or
     on the rule. `laws` adds to them. A `reference` is a second rule that must decide alike. All are
-    tried on `examples` small studies, on a few large ones, and on the user's `histories`.
+    tried on `examples` small studies, on a few large ones, and on your own `histories`.
 
     With `must_prune`, a check that never saw a prune fails, since it proved nothing. `objectives`
     is by default 1, or as many as the rule's `OnObjective` needs.

@@ -18,12 +18,31 @@ Check: TypeAlias = Callable[[Rule, PendingReport, Verdict], Iterable[str] | None
 
 @attrs.frozen
 class Law:
+    """Something that must hold for every verdict of a rule. Pass your own as `laws=`.
+
+    >>> from n4m_pure import Median
+    >>> from n4m_pure.testing import check_rule
+    >>> def has_a_threshold(rule, pending, verdict):
+    ...     if verdict.prune and "threshold" not in verdict.evidence:
+    ...         yield "its evidence has no threshold"
+    >>> check_rule(Median(), laws=[Law("a prune shows its threshold", has_a_threshold)], examples=5)
+    """
+
     name: str
+    """What must hold, in a few words."""
     check: Check = attrs.field(repr=False)
-    costly: bool = False  # It rebuilds the history, so a search gives it only some of the reports.
-    of_the_history: bool = False  # It is about the history, so a proof tries it with one score.
+    """A function of the rule, a `PendingReport` and the rule's verdict on that.
+
+    It yields a sentence for each way in which the law is broken, and nothing where it holds. It may
+    ask the rule about other reports.
+    """
+    costly: bool = False
+    """Set it if the check is slow. `check_rule` then gives it only some of the reports."""
+    of_the_history: bool = False
+    """Set it if the report's score does not matter. `prove` then tries one score."""
 
     def problems(self, rule: Rule, pending: PendingReport, verdict: Verdict) -> Iterable[str]:
+        """The sentences that `check` gives for one verdict."""
         found = self.check(rule, pending, verdict)
         if found is None or isinstance(found, str):
             return [found] if found else []

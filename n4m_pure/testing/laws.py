@@ -162,14 +162,24 @@ REQUIRED_LAWS = (
     _blind_to_its_ending,
     _divergence,
 )
+"""The laws that are always checked, such as that a rule is pure."""
 DEFAULT_LAWS = (
     attrs.evolve(_monotony, check=_rough_monotony),
     attrs.evolve(_symmetry, check=_rough_symmetry),
     _diverged_peers,
     _leader_is_kept,
 )
-OPTIONAL_LAWS = (_symmetry, _monotony, _peer_order, _rescaling)
-DIRECTION_SYMMETRY, WORSE_IS_NEVER_SAFER, PEER_ORDER, RESCALING = OPTIONAL_LAWS
+"""The laws that are checked unless `exempt_from` names them."""
+DIRECTION_SYMMETRY = _symmetry
+"""The decision stays when the direction is turned round and every score is negated."""
+WORSE_IS_NEVER_SAFER = _monotony
+"""A pruned score is still pruned when it is made worse."""
+PEER_ORDER = _peer_order
+"""The decision stays when the other trials' events change places among themselves."""
+RESCALING = _rescaling
+"""The decision stays when every score is multiplied by a power of two."""
+OPTIONAL_LAWS = (DIRECTION_SYMMETRY, WORSE_IS_NEVER_SAFER, PEER_ORDER, RESCALING)
+"""The four laws that are checked only if `laws` names them."""
 
 
 def _listed(laws: Laws, argument: str) -> list[Law | str]:

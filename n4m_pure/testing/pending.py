@@ -10,7 +10,10 @@ from n4m_pure.history import Event, History, Reported, Score, Started, TrialId
 
 
 class PendingReport(NamedTuple):
-    """A report that `history` would accept: `decide(rule, *pending)` judges it."""
+    """The input of one decision: `decide(rule, *pending)` judges it.
+
+    `history` would accept the report that `trial` has `score` at `step`.
+    """
 
     history: History
     trial: TrialId

@@ -28,12 +28,16 @@ MOST_TRIALS, MOST_STEPS = 6, 12
 
 @attrs.frozen
 class Proof:
-    """No report within `scope` broke a law. Where none was pruned, a guard is out of its reach."""
+    """What `prove` tried. No report within its scope broke a law."""
 
     scope: Scope
+    """Which histories were tried."""
     reports: int
+    """How many reports were tried."""
     judged: int
-    pruned_finite: int  # Nearly any rule prunes a diverged score, so those tell little.
+    """How many of them the rule judged."""
+    pruned_finite: int
+    """How many finite scores it pruned. If none, its settings are too large for the scope."""
 
     def __str__(self) -> str:
         nothing = "\nThat shows little: use smaller settings, so that it prunes within this scope."
@@ -106,11 +110,13 @@ def prove(
     exempt_from: Laws = (),
     moves: int | None = None,
 ) -> Proof:
-    """Tries what `check_rule` tries on every report within a `Scope`, and gives the `Proof`.
+    """Tries the laws of `check_rule` on every small history, where that only samples them.
+
+    The histories have up to `trials` trials, which report any of `scores` at up to `steps` steps.
+    `moves` bounds their length, as `Scope` explains; by default it is what takes under a minute. A
+    scope of more than five million reports is refused.
 
     Short histories come first, so an `AssertionError` has a counter-example of the fewest moves.
-    `moves` bounds the histories whose events come in any order, by default to what takes under a
-    minute. A scope of more than `MOST_REPORTS` reports is refused.
     """
     examiner = Examiner(rule, laws, reference, exempt_from)
     scope = scope_of(trials, steps, scores, moves)

@@ -19,9 +19,9 @@ class NoAnswerError(Exception):
 
 
 class Scan:
-    """One report and its study in plain dicts and lists, from one pass over the events.
+    """One report and its study in plain dicts and lists, for writing a rule the simple way.
 
-    It uses no view, and nothing that the history derives. All figures are losses: lower is better,
+    It uses no view, and nothing that the history derives. Its figures are losses: lower is better,
     and a diverged score is `inf`. With several objectives, `objective` is the index of one.
 
     >>> history = History("maximize").start("a").report("a", 0, 0.8).start("x")
@@ -29,6 +29,25 @@ class Scan:
     >>> scan.loss, scan.peers(), scan.curves
     (-0.3, [-0.8], {'a': {0: -0.8}})
     """
+
+    loss: float
+    """The loss of the report. `history`, `trial`, `step` and `score` are as they were given."""
+    sign: int
+    """1 or -1. A loss times this is a score."""
+    own: dict[int, float]
+    """The trial's loss at each step, in order of arrival, ending with this report."""
+    curves: dict[TrialId, dict[int, float]]
+    """The same for each other trial, in full."""
+    completed: list[TrialId]
+    """The other trials that have completed."""
+    completed_at_start: list[TrialId]
+    """Those of them that had completed when this one started."""
+    finals: dict[TrialId, float]
+    """The final loss of each of those that has one."""
+    numbers: dict[TrialId, int]
+    """Each trial's place in the start order."""
+    evidence: dict[str, Any]
+    """Empty, for your definition to fill in."""
 
     def __init__(
         self,
@@ -42,17 +61,13 @@ class Scan:
         if not isinstance(direction, str):
             raise RuleError("a scan reads one objective: give its index as objective=")
         self.history, self.trial, self.step, self.objective = history, trial, step, objective
-        self.sign = 1 if direction == "minimize" else -1  # A loss times this is a score.
+        self.sign = 1 if direction == "minimize" else -1
         self.given = score
         self.score: float = score if objective is None else score[objective]
         self.loss = self._loss_of(score)
-        self.evidence: dict[str, Any] = {}  # For the definition to fill in.
+        self.evidence = {}
 
-        # These are about the other trials, in order of arrival.
-        self.curves: dict[TrialId, dict[int, float]] = {}
-        self.finals: dict[TrialId, float] = {}
-        self.completed: list[TrialId] = []
-        self.completed_at_start: list[TrialId] = []
+        self.curves, self.finals, self.completed, self.completed_at_start = {}, {}, [], []
         self._read_events()
 
         self.numbers = {name: number for number, name in enumerate(self.curves)}
@@ -88,9 +103,10 @@ class Scan:
 
 @attrs.frozen
 class Naive:
-    """The rule of a function that takes a `Scan`, and gives True to prune and False to keep.
+    """Makes a rule of a plain function, to serve as the `reference` for a faster rule.
 
-    The function gives None where a guard holds. What it puts in `scan.evidence` is the evidence.
+    `definition` takes a `Scan`. It gives True to prune, False to keep, and None where it has too
+    little to go on. With several objectives, `objective` is the index of the one to judge.
     """
 
     definition: Callable[[Scan], bool | None]
@@ -101,9 +117,12 @@ class Naive:
             raise RuleError(f"Naive takes a function of a Scan, not {self.definition!r}")
 
     def decide(self, history: History, trial: TrialId, step: int, score: Score) -> Verdict:
+        """As in `Rule`."""
         scan = Scan(history, trial, step, score, self.objective)
         answer = unboxed(self.definition(scan))
         if answer is not None and not isinstance(answer, bool):
             raise RuleError(f"a naive definition must give True, False or None, not {answer!r}")
-        reason = "a guard holds" if answer is None else "its definition says so"
+        reason = (
+            "its definition has too little to go on" if answer is None else "its definition says so"
+        )
         return Verdict(bool(answer), reason, self, answer is not None, scan.evidence)

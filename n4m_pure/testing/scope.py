@@ -98,21 +98,28 @@ class Site(NamedTuple):
 
 @attrs.frozen
 class Scope:
-    """Histories of up to `trials` trials, with steps from 0 to `steps` - 1, in both directions.
+    """The histories that a proof covers, in both directions.
 
-    Every law is tried on every history of up to `moves` moves, and on the longer ones whose trials
-    run in turn. The reference and the laws that were named go on to `compared_moves` moves.
+    A *move* is a report, an ending, or a start that its trial's next event does not directly
+    follow. Besides the short histories, every law is tried on the longer ones in which each trial
+    completes all its steps before the next starts.
     """
 
     trials: int
+    """The most trials in a history."""
     steps: int
+    """The most steps in a trial, which run 0, 1, ..."""
     scores: tuple[float, ...]
+    """The scores that a report may have."""
     moves: int
+    """Every law is tried on every history of up to this many moves."""
     compared_moves: int
-    is_whole: bool  # No history of these trials and steps has more than `moves` moves.
+    """The reference, and the laws that were named, are tried up to this many."""
+    is_whole: bool
+    """Whether `moves` leaves out no history of these trials and steps."""
 
     def sites(self, move: int) -> Iterator[Site]:
-        """Where a report is the `move`th move. Histories that begin alike share that beginning."""
+        """How `prove` walks over the scope. Other programs have no need of it."""
         for direction in DIRECTIONS:
             yield from self._walk(History(direction), _Stage(), move, move > self.compared_moves)
 

@@ -144,8 +144,8 @@ def histories(
 ) -> History:
     """Histories with interleaved trials of every status, ties, gaps and diverged scores.
 
-    With `late_steps`, some reports arrive after a higher step, which ladder rules refuse.
-    `odd_scores`, by default `scores()`, are strewn among the orderly ones.
+    With `late_steps`, some reports arrive after a higher step of their trial. `odd_scores`, by
+    default `scores()`, are strewn among the orderly ones.
     """
     if direction is None:
         count = settings.as_integer("objectives", objectives, least=1)

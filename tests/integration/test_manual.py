@@ -14,6 +14,7 @@ from n4m_pure.cli import main
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN_ELSEWHERE = ("frameworks.md", "api.md")  # By test_recipes, and as the docstrings' doctests.
 
 
 def blocks_of(page):
@@ -48,7 +49,7 @@ def check_commands(text, capsys):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks_of(page) and page.name != "frameworks.md"],
+    [page for page in PAGES if blocks_of(page) and page.name not in RUN_ELSEWHERE],
     ids=lambda page: page.name,
 )
 def test_samples(page, scratch, capsys):

@@ -1,4 +1,4 @@
-"""A rule as an Optuna pruner, and an Optuna sampler as one of ours."""
+"""A rule as an Optuna pruner, and an Optuna sampler as one of ours. It needs the extra `optuna`."""
 
 from n4m_pure import extras
 

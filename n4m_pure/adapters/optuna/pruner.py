@@ -34,6 +34,7 @@ class Pruner(BasePruner):
 
     @property
     def rule(self) -> Rule:
+        """The rule that it asks."""
         return self._rule
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
@@ -56,7 +57,7 @@ class Pruner(BasePruner):
         return verdict.prune
 
     def verdict(self, study: Study, trial: int | Trial | FrozenTrial) -> Verdict | None:
-        """This object's latest verdict on a trial, or else the prune that the storage has kept."""
+        """The latest verdict on a trial, or None. A prune is found in any later process too."""
         number = trial.number if isinstance(trial, Trial | FrozenTrial) else trial
         number = settings.as_integer("the trial's number", number, least=0)
         with self._lock:

@@ -136,9 +136,11 @@ class Sampler:
 
     @property
     def journal_name(self) -> str:
+        """What a journal calls this sampler."""
         return f"optuna.{type(self._sampler).__name__}"
 
     def sample(self, request: Request) -> Params:
+        """The Optuna sampler's parameters for the next trial."""
         # A shadow is put back only once it has answered: an error may leave it half changed.
         known, self._shadow = self._shadow, None
         for shadow in self._shadows(known, request):

@@ -1,4 +1,4 @@
-"""A rule as a Ray Tune trial scheduler."""
+"""A rule as a Ray Tune trial scheduler. It needs the extra `ray`."""
 
 from n4m_pure import extras
 

@@ -59,7 +59,7 @@ class Scheduler(FIFOScheduler):  # type: ignore[misc]
 
     @property
     def history(self) -> History:
-        """Trials start at their first result, so that one that waits holds no place."""
+        """The experiment so far. A trial starts at its first result."""
         self._endings.on_step_end()
         return self._settled_tracker().history
 

@@ -1,4 +1,4 @@
-"""A scikit-learn search that stops candidates after a few folds."""
+"""A scikit-learn search that stops candidates after a few folds. It needs the extra `sklearn`."""
 
 from n4m_pure import extras
 

@@ -23,10 +23,13 @@ from n4m_pure.rules import PairedRacing, Rule, settings
 
 
 class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
-    """`RandomizedSearchCV` that stops a candidate once its first folds show that it will not win.
+    """`RandomizedSearchCV` that stops a candidate once its first folds make it unlikely to win.
 
     It takes the same arguments, and draws the same candidates. With `n_iter=None` it tries a whole
     grid, as `GridSearchCV` does. `pruner` is the rule, by default `PairedRacing()`.
+
+    `cv_results_` gains the columns `status`, `n_folds` and `reason`. A pruned candidate has the
+    `mean_test_score` -inf, and shares the last rank. `history_` holds the race as a `History`.
 
     >>> from sklearn.datasets import load_wine
     >>> from sklearn.neighbors import KNeighborsClassifier

@@ -17,13 +17,16 @@ _JUMPED = "the trial jumped over " + _PLACE + ", at step {missed_step}, to step 
 
 @attrs.frozen
 class Hyperband(BaseRule):
-    """Successive halving in brackets that begin at different rungs.
+    """`Asha` in several groups, some of which are left alone for longer, in case slow starters win.
 
-    The rungs are those of `Asha`, up to `max_resource`. There are as many brackets as rungs, dealt
-    in start order, and bracket b is judged from rung b on: bracket 0 is the harshest. A report
-    exactly on such a rung takes the halving test of `Asha` among its own bracket. With `catch_up`,
-    so does the first report past one, up to `max_resource`, and the peers are pooled as in `Asha`.
-    Without it, this is the Hyperband pruner of nirs4all-methods.
+    The rungs are those of `Asha` with this `min_resource` and `reduction_factor`, up to
+    `max_resource`, which is the number of steps in a whole trial. Trials are dealt in start order
+    into as many groups, or *brackets*, as there are rungs. Bracket b is judged from rung b on, so
+    bracket 0 is the harshest.
+
+    A report that is exactly on such a rung takes the test of `Asha` within its bracket. That is the
+    Hyperband pruner of nirs4all-methods. With `catch_up`, a trial that jumps over a rung is judged
+    at its first report past it.
 
     >>> print(Hyperband(27).decide(History().start("a").start("b"), "b", 0, 0.9))
     Keep (Hyperband): step 0 comes before the first rung of bracket 1, at step 2.

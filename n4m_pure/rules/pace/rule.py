@@ -27,12 +27,13 @@ _PEER = "{threshold}, the best score of {peers:peer} at step {peer_step}"
 
 @attrs.frozen
 class Pace(BaseRule):
-    """Prunes a trial that is behind the leader, and shows too little promise of catching up.
+    """The default rule for epochs. It prunes a trial that is unlikely to catch up with the leader.
 
     The leader is the completed trial with the best final score. Until there is one, the best peer
     stands in. A diverged score is pruned. A trial that is not behind is kept, as is one with a
     `reprieve`. For any other, a small fitted model weighs the `Signals` into a *promise*, and the
-    trial is pruned where that is strictly below -3 * log2(`caution`).
+    trial is pruned where that is strictly below -3 * log2(`caution`). So a higher `caution` prunes
+    less.
 
     >>> history = History().start("a").report("a", 0, 0.6).report("a", 1, 0.4).report("a", 2, 0.3)
     >>> history = history.finish("a", "completed").start("x").report("x", 0, 0.9)
@@ -46,6 +47,7 @@ class Pace(BaseRule):
     needs_rising_steps = True
     revision = 3
     model: ClassVar[Model] = MODEL
+    """The fitted model."""
 
     def judge(self, history: History, report: Reported) -> Verdict:
         sight = sight_in(history, report)

@@ -58,7 +58,7 @@ class PairedRacing(BaseRule):
 
     The rule waits for a fold shared with a completed trial, or for two shared with a running one.
     It never prunes on the last fold, which it knows from a completed trial or from `last_step`.
-    It is a measured heuristic, with no guarantee.
+    It is a measured heuristic, with no guarantee. A higher `caution` prunes less.
 
     >>> history = History().start("a").report("a", 0, 0.1).report("a", 1, 0.3)
     >>> history = history.finish("a", "completed").start("x")
