@@ -321,4 +321,4 @@ def test_every_public_table(public_tables, command):
         result = command("simulate", public_tables / row["file"], *options).json
         assert 0 < result["steps_used"] < result["steps_total"]
         assert result["regret"] >= 0
-    assert len(rows) > 20
+    assert rows

@@ -341,7 +341,8 @@ def test_a_candidate_with_a_failed_fit_ranks_last(tmp_path):
 
 
 def test_public_samples(public_tables):
-    saved = public_tables / "saved"
+    if not (saved := public_tables / "saved").is_dir():
+        pytest.skip("that folder has no files as their tools saved them")
     assert read_curves(saved / "optuna_study.db", study="amp_tune").steps_total == 3639
     assert len(inspect(saved / "wandb_export.csv").curves) == 8
     assert inspect(saved / "lightning_logs", metric="val_loss").curves[0].steps == tuple(range(700))
