@@ -21,7 +21,7 @@ from benchmarks.workloads import print_header, print_row
 from n4m_pure import parse_rule
 
 CACHE = Path("build", "peers")
-COLUMNS = "Steps", "Regret", "Winner lost", "Peers need", "Optuna's default: steps", "regret"
+COLUMNS = "Steps", "Regret", "Winner lost", "Rivals need", "Optuna's default: steps", "regret"
 
 
 def rule_outcomes(rule, kind, tables):
