@@ -48,7 +48,7 @@ def new_and_old_reports(history):
 
 def test_pace():
     answers = Counter()
-    for seed in range(60):
+    for seed in range(240):
         history = awkward_study(seed, trials=3 + seed % 10, ragged=seed % 4)
         for report in new_and_old_reports(history):
             answers[compare(Pace(), *report)] += 1
@@ -65,7 +65,9 @@ def test_pace():
 def test_paired_racing():
     answers = Counter(
         compare(PairedRacing(0.5), *report)
-        for seed in range(12)
-        for report in new_and_old_reports(awkward_study(seed, trials=24, ragged=seed % 4 == 0))
+        for seed in range(48)
+        for report in new_and_old_reports(
+            awkward_study(seed, trials=10 + seed % 16, ragged=seed % 4 == 0)
+        )
     )
     assert min(answers[fate] for fate in (True, False, None)) > 100

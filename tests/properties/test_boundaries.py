@@ -184,3 +184,13 @@ def test_a_gap_that_equals_the_margin_is_kept():
     margin = decide(PairedRacing(), history, "X", 0, 9).evidence["margin"]
     scores = margin, math.nextafter(margin, math.inf)
     assert [decide(PairedRacing(), history, "X", 0, one).prune for one in scores] == [False, True]
+
+
+def test_an_exact_tie_without_noise_is_not_behind():
+    history = history_of("A@0..2=1 A:completed X")
+    assert "no worse than" in decide(PairedRacing(), history, "X", 0, 1).reason
+
+
+def test_a_trial_among_the_leaders_still_has_eight_others_beside_it():
+    history = history_of(" ".join(f"T{n}@0..1={n}" for n in range(9)))
+    assert decide(PairedRacing(), history, "T0", 1, 0).evidence["leaders"] == 8
