@@ -1,7 +1,8 @@
-"""Warns once where a rule finds no peers, because the trials do not share their steps."""
+"""Warns once where a study's steps keep its rule from judging: unshared, or past `last_step`."""
 
 from __future__ import annotations
 
+import logging
 import warnings
 from collections.abc import Iterator
 
@@ -29,12 +30,14 @@ class PeerWatch:
 
     def __init__(self) -> None:
         self.watching = True
+        self._has_passed_the_end = False
         self._trials: set[int] = set()
         self._lonely_trials: set[int] = set()
 
     def judged(self, history: History, report: Reported, verdict: Verdict) -> None:
         self._trials.add(report.number)
         self.watching = len(self._trials) <= TRIALS_WATCHED
+        self._note_overrun(history, report)
         if verdict.judged or report.number in self._lonely_trials:
             return
         if (lonely := next(_lonely(verdict), None)) is None:
@@ -52,4 +55,14 @@ class PeerWatch:
                 "a rung",
                 NoPeersWarning,
                 stacklevel=4,
+            )
+
+    def _note_overrun(self, history: History, report: Reported) -> None:
+        last = history.last_step
+        if last is not None and report.step > last and not self._has_passed_the_end:
+            self._has_passed_the_end = True
+            logging.getLogger("n4m_pure").warning(
+                "trial %r reported step %d, but last_step is %d, and no trial is pruned from there "
+                "on; set last_step to the step of a trial's last report",
+                *(report.trial, report.step, last),
             )

@@ -52,6 +52,16 @@ def test_a_rule_and_a_pruner_of_optuna_in_each_others_place():
         Pruner(Pace()).verdict(optuna.create_study(), "6")
 
 
+def test_a_last_step_that_counts_reports_and_not_steps(caplog):
+    Tracker(Pace(), last_step=200).report("a", 200, 1.0)
+    assert not caplog.text
+    tracker = Tracker(Pace(), last_step=1)
+    for step in (100, 200):
+        tracker.report("a", step, 1.0)
+    [message] = caplog.messages
+    assert "reported step 100, but last_step is 1" in message
+
+
 def test_explaining_a_trial_that_optunas_own_pruner_stopped(tmp_path, command):
     url = f"sqlite:///{tmp_path / 'study.db'}"
     optuna.create_study(storage=url).optimize(reports_twice, 7)

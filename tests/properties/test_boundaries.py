@@ -26,6 +26,7 @@ from n4m_pure import (
 from n4m_pure.history import only_objective, statistics
 from n4m_pure.rules import nesting
 from n4m_pure.rules.pace.model import Model, squasher
+from n4m_pure.rules.pace.sight import sight_in
 from n4m_pure.rules.pace.signals import Signals
 from n4m_pure.rules.transition import take_report
 from n4m_pure.rules.verdict import same_evidence
@@ -194,3 +195,20 @@ def test_an_exact_tie_without_noise_is_not_behind():
 def test_a_trial_among_the_leaders_still_has_eight_others_beside_it():
     history = history_of(" ".join(f"T{n}@0..1={n}" for n in range(9)))
     assert decide(PairedRacing(), history, "T0", 1, 0).evidence["leaders"] == 8
+
+
+@pytest.mark.parametrize("ninth", ["Z@0=7 Z@1=8", "Z@0=7 Z@1=9"])
+def test_a_newcomer_takes_the_ninth_place_by_its_mean_or_by_its_earlier_start(ninth):
+    history = history_of("Z " + " ".join(f"T{n}@0..1={n}" for n in range(9)) + f" {ninth}")
+    assert decide(PairedRacing(), history, "T0", 1, 0).evidence["noise"] > 0
+
+
+@pytest.mark.parametrize(("lead", "ahead"), [(1e-6, 0), (2e-6, 1)])
+def test_means_within_a_millionth_of_the_noise_are_tied(lead, ahead):
+    history = history_of("A@0=0 A@1=2 X@0=0")
+    assert decide(PairedRacing(), history, "X", 1, 2 + 2 * lead).evidence["ahead"] == ahead
+
+
+def test_a_late_starter_that_reports_more_often_than_the_leader():
+    history = history_of("A@0=3 A@10=2 A@20=1 A:completed X@5..11=9")
+    assert sight_in(history, history.preview("X", 12, 9)).age == 16
