@@ -12,7 +12,8 @@ from pyrsistent import PVector, pvector
 Item = TypeVar("Item")
 
 # The garbage collector walks the whole of every new pvector, so it gets chunks and not items.
-CHUNK = 32
+# With smaller ones, those walks take a third of the time at a million items.
+CHUNK = 128
 
 
 @attrs.define(eq=False, repr=False, weakref_slot=False)

@@ -55,6 +55,11 @@ def agrees(recorded: Recorded, verdict: Verdict) -> bool:
     if recorded.prune != verdict.prune or recorded.judged != verdict.judged:
         return False
     evidence = verdict.evidence
+    try:
+        if recorded.evidence == evidence:
+            return True
+    except (ValueError, RuntimeError):  # An array or a tensor within it has no single truth value.
+        pass
     # Another machine's `log` may round the other way.
     return all(
         then == now or (then != then and now != now) or math.isclose(then, now)
