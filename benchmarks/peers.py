@@ -109,7 +109,9 @@ def contest(trials, rule, run_peer):
 
 
 def main():
-    workloads.print_header("Trials", "Rule", "Peer", "Ours, µs", "Peer, µs", "Speed-up", "Target")
+    workloads.print_header(
+        "Trials", "Rule", "Against", "Ours, µs", "Theirs, µs", "Speed-up", "Target"
+    )
     for trials, (name, rule, (peer, run_peer)), target in CONTESTS:
         ours, theirs = contest(trials, rule, run_peer)
         outcome = f"{target}x, {'met' if theirs / ours >= target else 'missed'}" if target else ""

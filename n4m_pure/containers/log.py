@@ -12,7 +12,7 @@ from pyrsistent import PVector, pvector
 Item = TypeVar("Item")
 
 # The garbage collector walks the whole of every new pvector, so it gets chunks and not items.
-# With smaller ones, those walks take a third of the time at a million items.
+# With chunks of 32, those walks could take a third of the time at a million items.
 CHUNK = 128
 
 
