@@ -38,7 +38,7 @@ test-wheel: .venv/.dev
 # Every ">=" of the package and its extras becomes "==", in an environment of its own.
 test-oldest:
 	$(PYTHON) -m venv --clear build/oldest
-	sed '/^dev = /,$$d; /^requires/d' pyproject.toml | grep -o '"[a-z].*>=[0-9.]*"' \
+	sed '/^dev = /,$$d; /^requires/d' pyproject.toml | grep -o '"[a-z][^"]*>=[0-9.]*"' \
 		| sed 's/"//g; s/\[tune\]//; s/>=/==/' > build/oldest/pins.txt
 	echo 'pyarrow<21' >> build/oldest/pins.txt  # Ray needs it, and the newest refuses NumPy 1.
 	build/oldest/bin/pip install --quiet --constraint build/oldest/pins.txt --editable '.[dev,ray]'

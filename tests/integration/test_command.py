@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -172,6 +173,8 @@ def test_no_worker_outlives_a_kill(victim, tmp_path):
     os.kill(int(workers[0].stem) if victim == "a worker" else run.pid, signal.SIGTERM)
     # The pipe stays open for as long as any worker lives.
     lines = run.communicate(timeout=30)[1].splitlines()
+    # From Python 3.14 on, multiprocessing says that it has cleaned up after a killed parent.
+    lines = [line for line in lines if not re.search("resource_tracker|warnings.warn", line)]
     assert ["a worker process was killed" in line for line in lines] == [True] * (
         victim == "a worker"
     )

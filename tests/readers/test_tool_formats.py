@@ -329,7 +329,7 @@ def test_cv_results_are_folds_to_maximize(tmp_path):
 @pytest.mark.filterwarnings("ignore")
 def test_a_candidate_with_a_failed_fit_ranks_last(tmp_path):
     rows, labels = load_iris(return_X_y=True)
-    splits = [(range(0, 150, 10), range(1, 150, 10)), (range(0, 150, 2), range(1, 150, 2))]
+    splits = [([*range(0, 150, by)], [*range(1, 150, by)]) for by in (10, 2)]
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [15, 16, 500]}, cv=splits)
     frame = pd.DataFrame(search.fit(rows, labels).cv_results_)
     frame.to_csv(tmp_path / "cv.csv")

@@ -76,7 +76,7 @@ class RacingSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         rule = PairedRacing() if self.pruner is None else settings.as_rule(self.pruner, "pruner")
         candidates, (task, split_params) = self._candidates(), self._task(X, y, params)
         cv = check_cv(self.cv, task.y, classifier=is_classifier(self.estimator))
-        splits = list(cv.split(task.x, task.y, **split_params))
+        splits = [[*map(np.asarray, one)] for one in cv.split(task.x, task.y, **split_params)]
         if not candidates or not splits:
             raise SettingError("No fits were performed: there is no candidate, or cv has no split")
         error_score = nan if isinstance(self.error_score, str) else self.error_score
