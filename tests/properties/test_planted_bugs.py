@@ -17,7 +17,7 @@ BY_DEFAULT = {
     "reads_later_reports": "later reports",
     "ignores_direction": f"{SYMMETRY}|{MONOTONY}|pruned for leading",
     "peers_keep_their_sign": f"{SYMMETRY}|pruned for leading",
-    "slack_in_the_scores_sign": SYMMETRY,
+    "slack_in_the_scores_sign": f"{SYMMETRY}|pruned for leading",
     "best_is_always_the_least": SYMMETRY,
     "slack_subtracted": "pruned for leading",
     "absolute_gap": f"pruned for leading|{MONOTONY}",
