@@ -19,6 +19,8 @@ from n4m_pure.shell import Tracker
 
 ENDINGS = {TrialState.COMPLETE: "completed", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
 _RUNNING, _WAITING = TrialState.RUNNING, TrialState.WAITING
+# Copying and comparing about this many trials of a list costs as much as a look at a running one.
+TRIALS_PER_VISIT = 8
 
 
 def final_score_of(trial: FrozenTrial) -> Score | None:
@@ -82,8 +84,9 @@ class Mirror:
         running, before = self._running, self._last_seen
         if not self._skips_the_same or len(before) < self._seen:
             return running
-        if current is not None and (number := current.number) in running:
-            # Most often only the trial that asks has changed, and whole lists compare quickly.
+        many_run = len(trials) <= TRIALS_PER_VISIT * len(running)
+        if many_run and current is not None and (number := current.number) in running:
+            # Most often only the trial that asks has changed.
             others_as_before = before.copy()
             others_as_before[number] = trials[number]
             if others_as_before == trials:
