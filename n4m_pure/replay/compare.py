@@ -236,10 +236,11 @@ def compare(
         default = rules.index(usual) if (usual := default_rule(curves)) in rules else None
         evidence = [of_rule[:half] for of_rule in by_rule]
         chosen = advice.choice(evidence, prizes, _winners(earlier), default, weight)
-        [further] = _played([rules[chosen]], more, workers, executor)
-        recommended = _result(rules[chosen], curves, later, by_rule[chosen][half:] + further)
         if all(run.better_trials_lost is None for run in by_rule[chosen]):
-            recommended, why_none = None, "even the best of these rules lets no trial finish."
+            why_none = "even the best of these rules lets no trial finish."
+        else:
+            [further] = _played([rules[chosen]], more, workers, executor)
+            recommended = _result(rules[chosen], curves, later, by_rule[chosen][half:] + further)
     given = {"workers": workers, "orders": orders, "trials": trials, "regret_weight": weight}
     return Comparison(
         curves=curves,

@@ -48,12 +48,11 @@ class Scoring(NamedTuple):
 
     def _called(self, model: Any, data: tuple[Any, ...], params: Mapping[str, Any]) -> Any:
         """Without routing, `params` are weights. Only a call shows whether a metric takes them."""
-        if self.routed or self.by_name or not params:
-            return self.scorer(model, *data, **params)
         try:
             return self.scorer(model, *data, **params)
         except TypeError as error:
-            if "unexpected keyword argument 'sample_weight'" not in str(error):
+            refuses_weights = "unexpected keyword argument 'sample_weight'" in str(error)
+            if self.routed or self.by_name or not (params and refuses_weights):
                 raise
         message = f"The scoring {self.scorer} does not support sample_weight, so it is unweighted."
         warnings.warn(message, stacklevel=2)
